@@ -6,7 +6,7 @@ resources:
 - operator.yaml
 - keep.yaml
 patches:
-- target: {kind: "Namespace|CustomResourceDefinition"}
+- target: {kind: "Namespace|CustomResourceDefinition|ValidatingAdmissionPolicy|ValidatingAdmissionPolicyBinding"}
   patch: |
     apiVersion: any
     kind: any

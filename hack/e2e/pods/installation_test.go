@@ -96,12 +96,22 @@ func (i installation) eraseAfter(t *testing.T) {
 	t.Cleanup(func() {
 		ns := "--namespace=" + string(i)
 		commands := [][]string{
-			{"delete", "validatingadmissionpolicybindings,validatingadmissionpolicies", "flashsale-keep", "--ignore-not-found"},
 			{"label", "namespace/" + string(i), crd, "flashsale.dev/keep-"},
 			// While the controller is there to close the sales.
 			{"delete", crd, "--ignore-not-found", timeout},
 			{"delete", "clusterrolebindings,clusterroles", ours},
 			{"delete", "namespace", string(i), "--ignore-not-found", timeout},
+		}
+		// The chart has no guard.
+		guard, err := try("", "kubectl", "get", "validatingadmissionpolicybindings,validatingadmissionpolicies", "flashsale-keep", "--ignore-not-found", "-o=name")
+		if err != nil {
+			t.Error(err)
+		}
+		for object := range strings.FieldsSeq(guard) {
+			commands = append([][]string{
+				{"delete", object, "--wait=false"},
+				{"patch", object, "--type=merge", `--patch={"metadata": {"finalizers": null}}`},
+			}, commands...)
 		}
 		if t.Failed() {
 			commands = append([][]string{

@@ -65,11 +65,13 @@ func TestTheKustomizeInstall(t *testing.T) {
 
 	step(t, "keeps its key and orders through kubectl delete -k", func(t *testing.T) {
 		key := in.generatedKey(t)
-		_, err := try("", "kubectl", "delete", "-k", testbed.Path("config", "default"), timeout)
-		if err == nil || strings.Count(err.Error(), "kept on purpose") != 2 {
-			t.Fatalf("want the namespace and the CRD kept, got: %v", err)
+		for range 2 {
+			_, err := try("", "kubectl", "delete", "-k", testbed.Path("config", "default"), timeout)
+			if err == nil || strings.Count(err.Error(), "kept on purpose") != 2 {
+				t.Fatalf("want the namespace and the CRD kept, got: %v", err)
+			}
+			eventually(t, prints("", "get", "pods", "-n", string(in), "-o=name"))
 		}
-		eventually(t, prints("", "get", "pods", "-n", string(in), "-o=name"))
 		deploy(t)
 		in.open(t, name, key).expectOrders(t, s.orders())
 	})
