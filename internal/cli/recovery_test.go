@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"flashsale.dev/operator/internal/client"
 	"flashsale.dev/operator/internal/sale"
+	"flashsale.dev/operator/internal/testbed"
 )
 
 // settledShop has an order in each state that needs no waiting, and text that a spreadsheet would spoil.
@@ -25,7 +27,21 @@ func settledShop(t *testing.T) shop {
 	s.buy(purchase("007", "a"))
 	s.buy(purchase("released", "a"), sale.Release)
 	s.buy(purchase("refunded", "a"), sale.Confirm, sale.Refund)
+	s.awaitStatus()
 	return s
+}
+
+// awaitStatus waits until the resource's status has caught up with the ledger.
+func (s shop) awaitStatus() {
+	s.t.Helper()
+	counts := s.counts()
+	want := fmt.Sprintf("%d held, %d sold", counts.Held, counts.Sold)
+	testbed.Eventually(s.t, func() error {
+		if got := kubectl(s.t, "", "get", "fs", s.name, "-o", "jsonpath={.status.held} held, {.status.sold} sold"); got != want {
+			return fmt.Errorf("the status has %s, want %s", got, want)
+		}
+		return nil
+	})
 }
 
 func (s shop) hasOrders(want []sale.Order) {
@@ -98,6 +114,46 @@ func TestRestoreSendsNothingFromInputThatIsPartialEmptyOrWrong(t *testing.T) {
 	runWith(t, export, "restore", s.name, "-f", "-").exits(2, "--yes")
 	s.staysFrozen()
 	s.hasOrders(nil)
+}
+
+func TestRestoreDoesNotThawWithFewerUnitsThanTheStatusCounted(t *testing.T) {
+	s := newShop(t, oneGood+"hold: 10m, "+open)
+	s.buy(purchase("ann", "a"))
+	beforePayment := run(t, "orders", s.name).exits(0).stdout
+	s.buy(purchase("ann", "a"), sale.Confirm)
+	s.buy(purchase("bob", "a"))
+	whole := run(t, "orders", s.name).exits(0).stdout
+	ann, bob, _ := strings.Cut(whole, "\n")
+	restore := func(text string, args ...string) outcome {
+		return runWith(t, text, append([]string{"restore", s.name, "-f", "-", "--yes"}, args...)...)
+	}
+	loseAll := func() {
+		s.awaitPhase(sale.Open)
+		s.awaitStatus()
+		s.lose()
+	}
+
+	loseAll()
+	restore(beforePayment+bob).exits(1, "stale or cut short", "GOOD 1 1 0 1 2 a")
+	s.staysFrozen()
+	restore(whole).exits(0, "has thawed")
+
+	loseAll()
+	restore(ann, "--keep-frozen").exits(0, "GOOD 1 1 1 1 0 a")
+	restore(ann).exits(1, "stale or cut short", "accept-loss "+s.name+" -n default")
+	s.staysFrozen()
+	run(t, "accept-loss", s.name, "--yes").exits(0)
+	if got := s.counts(); got.Sold != 1 || got.Held != 0 {
+		t.Errorf("counts are %+v, want the one order that was merged", got)
+	}
+}
+
+func TestRestoreWorksWithoutAClusterAndSaysWhatItCannotCheck(t *testing.T) {
+	s := newShop(t, oneGood+open)
+	s.buy(purchase("ann", "a"))
+	export := file(t, run(t, "orders", s.name).stdout)
+	s.lose()
+	run(t, "restore", s.name, "-n", "default", "-f", export, "--yes", "--kubeconfig", file(t, "")).exits(0, "will go unnoticed", "has thawed")
 }
 
 // failAfter lets n requests to a route through, and refuses the rest.

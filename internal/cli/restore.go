@@ -16,7 +16,8 @@ import (
 
 type restoration struct {
 	sale.Restored
-	Thawed bool `json:"thawed"`
+	Shortfalls []shortfall `json:"shortfalls"`
+	Thawed     bool        `json:"thawed"`
 }
 
 func restoreCommand(c *connection) *cobra.Command {
@@ -26,7 +27,8 @@ func restoreCommand(c *connection) *cobra.Command {
 		Long: `Put exported orders back into a frozen sale, and thaw it.
 
 Files are JSON Lines of orders or of events, in any order; the latest state of each order wins.
-Nothing is sent until all of them have been read and found sound. It is safe to run again.`,
+Nothing is sent until all of them have been read and found sound. It is safe to run again.
+The sale stays frozen if it then has fewer units held or sold than the FlashSale's status last counted.`,
 		Example: "  kubectl flashsale restore sneakers -n shop -f sneakers.jsonl -f later-events.jsonl",
 	}
 	output, consent := outputFlag(cmd), yesFlag(cmd)
@@ -46,6 +48,11 @@ Nothing is sent until all of them have been read and found sound. It is safe to 
 		if err := readBackups(cmd, spool, *paths); err != nil {
 			return misuse("%w\nNothing was restored", err)
 		}
+		// A restore must work without the cluster, too.
+		counts, err := c.lastGoodCounts(cmd.Context(), t.name)
+		if err != nil {
+			fmt.Fprintf(cmd.ErrOrStderr(), "warning: a stale or short file will go unnoticed, since the FlashSale's status cannot be read: %v\n", err)
+		}
 		consequence := fmt.Sprintf("This merges %s into %s.", counted(spool.Len(), "record"), t.name)
 		if !*keepFrozen {
 			consequence += " The sale then thaws, and the units of any order that is still missing go on sale again."
@@ -54,13 +61,22 @@ Nothing is sent until all of them have been read and found sound. It is safe to 
 			return err
 		}
 		var result restoration
-		if result.Restored, err = merge(cmd, t, spool); err != nil {
+		if result.Restored, err = merge(cmd, t, spool); err == nil {
+			result.Shortfalls, err = findShortfalls(cmd.Context(), t, counts)
+		}
+		if err != nil {
 			return fmt.Errorf("the restore stopped, and thawed nothing: %w", err)
 		}
-		if len(result.Conflicts) > 0 && !*ignoreConflicts {
+		switch {
+		case len(result.Conflicts) > 0 && !*ignoreConflicts:
 			err = answerNo("the sale stays frozen, since %s could not be restored; to thaw without them, add --ignore-conflicts",
 				counted(len(result.Conflicts), "order"))
-		} else if !*keepFrozen {
+		case *keepFrozen:
+		case len(result.Shortfalls) > 0:
+			err = answerNo("the sale stays frozen, since its status counted more units than it now has: the files are stale or cut short, "+
+				"unless those units came back just before the loss\n"+
+				"Restore the missing orders too or, to thaw with what is merged, run: kubectl flashsale accept-loss %s -n %s", t.name.Name, t.name.Namespace)
+		default:
 			err = t.FinishRestore(cmd.Context())
 			result.Thawed = err == nil
 		}
@@ -115,5 +131,8 @@ func (r restoration) describe(w io.Writer) {
 		fmt.Fprintln(w, "The sale has thawed.")
 	} else {
 		fmt.Fprintln(w, "The sale has not been thawed.")
+	}
+	if len(r.Shortfalls) > 0 {
+		describeShortfalls(w, r.Shortfalls)
 	}
 }
