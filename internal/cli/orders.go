@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -32,25 +31,18 @@ CSV is for spreadsheets, and has one row for each line of a basket.`,
 	cmd.Flags().Int64Var(&filter.Round, "round", 0, "Only orders of this round")
 	return c.saleVerb(cmd, anyKey, func(cmd *cobra.Command, t target) error {
 		filter.State = sale.State(state.value)
-		total, err := ordersTaken(cmd.Context(), t)
+		// Pages are retried and this is not, so a wrong address fails at once.
+		report, err := t.Report(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if filter != (client.OrderFilter{}) {
-			total = 0
+		var total int64
+		if filter == (client.OrderFilter{}) {
+			total = report.Orders
 		}
 		catchInterrupt(cmd)
 		return export(cmd, format, t.Orders(cmd.Context(), filter), total, orderTable)
 	})
-}
-
-// ordersTaken is not retried, so that a wrong address fails at once.
-func ordersTaken(ctx context.Context, t target) (int64, error) {
-	report, err := t.Report(ctx)
-	if client.Code(err) == sale.CodeFrozen {
-		return 0, nil
-	}
-	return report.Orders, err
 }
 
 var orderTable = table[sale.Order]{

@@ -15,6 +15,7 @@ func refusedCommand(c *connection) *cobra.Command {
 	}
 	format := exportFormatFlag(cmd)
 	return c.saleVerb(cmd, anyKey, func(cmd *cobra.Command, t target) error {
+		// Pages are retried and this is not, so a wrong address fails at once.
 		if _, err := t.Report(cmd.Context()); err != nil {
 			return err
 		}

@@ -63,8 +63,8 @@ func readStatus(ctx context.Context, t target) (status, error) {
 		return status{}, err
 	}
 	consumers, err := t.Consumers(ctx)
-	// A public sale shows its counts without a key, and a frozen one may have lost its feed.
-	if code := client.Code(err); code == sale.CodeUnauthorized || code == sale.CodeFrozen {
+	// A public sale shows its counts without a key, but not its consumers.
+	if client.Code(err) == sale.CodeUnauthorized {
 		err = nil
 	}
 	return status{t.name.String(), report, consumers}, err

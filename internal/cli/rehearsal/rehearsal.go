@@ -92,7 +92,7 @@ func Run(ctx context.Context, resources *manifest.Resources, api *client.Client,
 
 func awaitReady(ctx context.Context, resources *manifest.Resources, name string) error {
 	hopeless := []string{v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonUnsafeRedis, v1alpha1.ReasonForeignPrefix}
-	why := "is the controller running, and does it watch this namespace?"
+	why := "is the controller running?"
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(ctx context.Context) (bool, error) {
 		double, err := resources.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
