@@ -17,38 +17,38 @@ import (
 func nextStatus(fs *v1alpha1.FlashSale, found findings) *v1alpha1.FlashSaleStatus {
 	status := fs.Status.DeepCopy()
 	status.ObservedGeneration = fs.Generation
-	set := func(kind string, holds bool, reason, message string) {
-		condition := metav1.Condition{
-			Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: message, ObservedGeneration: fs.Generation,
-		}
-		if holds {
-			condition.Status = metav1.ConditionTrue
-		}
-		meta.SetStatusCondition(&status.Conditions, condition)
+	set := func(kind string, value metav1.ConditionStatus, reason, message string) {
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			Type: kind, Status: value, Reason: reason, Message: message, ObservedGeneration: fs.Generation,
+		})
 	}
 
 	reason, message := readiness(fs, found)
-	set(v1alpha1.ConditionReady, reason == v1alpha1.ReasonEnforced, reason, message)
+	set(v1alpha1.ConditionReady, trueIf(reason == v1alpha1.ReasonEnforced), reason, message)
 	if in := found.ledger; in != nil {
 		copyLedger(status, in)
-		set(v1alpha1.ConditionOpen, in.Phase == sale.Open, string(in.Phase), openness(in))
+		set(v1alpha1.ConditionOpen, trueIf(in.Phase == sale.Open), string(in.Phase), openness(in))
 	} else if found.trouble == nil || reason == v1alpha1.ReasonUnsafeRedis {
-		set(v1alpha1.ConditionOpen, false, reason, "No orders are taken.")
+		set(v1alpha1.ConditionOpen, metav1.ConditionFalse, reason, "No orders are taken.")
 	} else {
-		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
-			Type: v1alpha1.ConditionOpen, Status: metav1.ConditionUnknown, Reason: reason,
-			Message: "The controller cannot read the ledger.", ObservedGeneration: fs.Generation,
-		})
+		set(v1alpha1.ConditionOpen, metav1.ConditionUnknown, reason, "The controller cannot read the ledger.")
 	}
 
 	// With trouble the spec may not have been looked at, so a stall of this same generation stands.
 	stalled := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionStalled)
 	if found.stall != nil {
-		set(v1alpha1.ConditionStalled, true, stallReason(found.stall), found.stall.Error())
+		set(v1alpha1.ConditionStalled, metav1.ConditionTrue, stallReason(found.stall), found.stall.Error())
 	} else if stalled != nil && (found.trouble == nil || stalled.ObservedGeneration != fs.Generation) {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled)
 	}
 	return status
+}
+
+func trueIf(holds bool) metav1.ConditionStatus {
+	if holds {
+		return metav1.ConditionTrue
+	}
+	return metav1.ConditionFalse
 }
 
 func stallReason(stall error) string {
