@@ -3,9 +3,7 @@ package testbed
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"net"
-	"sync"
 )
 
 // Front stands before a Redis server and parts its connections, so that a fault can strike the operator's alone,
@@ -17,20 +15,8 @@ func startFront(target string) (*Front, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Front{Clients: &Proxy{listener: listener}, Peers: &Proxy{listener: listener}}
-	for _, p := range []*Proxy{f.Clients, f.Peers} {
-		p.changed = sync.NewCond(&p.mu)
-		p.links, p.cut = context.WithCancel(context.Background())
-	}
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go f.serve(peeked{conn, bufio.NewReader(conn)}, target)
-		}
-	}()
+	f := &Front{Clients: newProxy(listener), Peers: newProxy(listener)}
+	go accept(listener, func(conn net.Conn) { f.serve(peeked{conn, bufio.NewReader(conn)}, target) })
 	return f, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -207,7 +206,7 @@ func (g *Group) Healthy() error {
 	}
 	switch {
 	case len(primaries)*(1+g.options.Replicas) != len(g.Nodes):
-		return errors.New("there are " + strconv.Itoa(len(primaries)) + " primaries")
+		return fmt.Errorf("there are %d primaries", len(primaries))
 	case g.options.Topology == Sentinel:
 		return g.sentinelsAgree(primaries[0])
 	case g.options.Topology == Cluster:

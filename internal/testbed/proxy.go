@@ -33,19 +33,26 @@ func StartProxy(target string) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
+	p := newProxy(listener)
+	go accept(listener, func(client net.Conn) { p.serve(client, target) })
+	return p, nil
+}
+
+func newProxy(listener net.Listener) *Proxy {
 	p := &Proxy{listener: listener}
 	p.changed = sync.NewCond(&p.mu)
 	p.links, p.cut = context.WithCancel(context.Background())
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go p.serve(client, target)
+	return p
+}
+
+func accept(listener net.Listener, serve func(net.Conn)) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
 		}
-	}()
-	return p, nil
+		go serve(conn)
+	}
 }
 
 // Addr is the host and port to dial in place of the target.

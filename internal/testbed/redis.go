@@ -40,11 +40,6 @@ func StartRedis(args ...string) (*RedisServer, error) {
 	return startRedis([]string{`save ""`, "appendonly yes", "appendfsync no", "repl-diskless-sync-delay 0"}, args)
 }
 
-// StartSentinel starts a Sentinel with these lines of configuration.
-func StartSentinel(config ...string) (*RedisServer, error) {
-	return startRedis(config, []string{"--sentinel"})
-}
-
 func startRedis(config, args []string) (*RedisServer, error) {
 	path := cmp.Or(os.Getenv("FLASHSALE_REDIS_SERVER"), "redis-server")
 	var err error
