@@ -20,12 +20,12 @@ type guard struct {
 }
 
 var guards = map[string]guard{
-	"deduplication": {"lua/buy.lua", map[string]string{"local known = row and find(": "local known = false and find("}},
+	"deduplication": {"lua/buy.lua", map[string]string{"if known then return nil, known end": ""}},
 	"wait": {"node.go", map[string]string{
 		"if replicas > 0 {":          "if false {",
 		"acknowledged.Val() < count": "false",
 	}},
-	"marks": {"lua/prelude/5-guard.lua", map[string]string{"return version <= (mark": "return true or version <= (mark"}},
+	"marks": {"lua/prelude/7-open.lua", map[string]string{"kept = version <= ": "kept = true or version <= "}},
 }
 
 func (g guard) path() string { return testbed.Path("internal", "ledger", g.file) }

@@ -65,7 +65,8 @@ func (b *Book) Apply(ctx context.Context, in Intent) error {
 	if in.Plan != nil {
 		want.Reset, plan = in.Plan.ResetCounter, encodePlan(in.Plan)
 	}
-	r, err := b.askWith(ctx, in.Recorded, applyScript, append([]any{must(json.Marshal(want))}, plan...)...)
+	c := &call{script: applyScript, recorded: in.Recorded, makesLedger: in.Plan != nil}
+	r, err := b.askWith(ctx, c, append([]any{must(json.Marshal(want))}, plan...)...)
 	switch {
 	case err != nil:
 		return err

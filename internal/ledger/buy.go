@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -21,6 +22,8 @@ type purchase struct {
 	id          identity
 	groups      []string
 	buyer, body bulk
+	lines       int
+	units       int64
 	// request is the number of what it asks for, among the batch's distinct requests.
 	request int
 
@@ -57,6 +60,10 @@ func (b *Book) buy(p *sale.Purchase, placed *Placement) (*Placement, error) {
 	defer purchases.Put(job)
 	job.id, job.groups = b.address(p.Buyer, p.Key), p.Groups
 	job.id.drawNonce()
+	job.lines, job.units = len(p.Items), 0
+	for _, item := range p.Items {
+		job.units += item.Quantity
+	}
 	job.buyer, job.body = job.id.buyer(), appendBody(job.bodySpace[:0], &job.id, p)
 	size := len(job.body) + lineWeight*len(p.Items)
 	for _, group := range p.Groups {
@@ -108,50 +115,59 @@ func refuseReplay(order *sale.Order, p *sale.Purchase) *sale.Refusal {
 	return nil
 }
 
-// basket returns the body's basket, with its length in front.
+// basket returns the lines of the body's basket.
 func (job *purchase) basket() []byte {
-	return job.body[basketAt : basketAt+2+int(job.body[basketAt])<<8+int(job.body[basketAt+1])]
+	return job.body[basketAt+2:][:binary.BigEndian.Uint16(job.body[basketAt:])]
 }
 
-// encodePurchases groups the jobs by request, in place, and makes the arguments of lua/buy.lua.
-func encodePurchases(jobs []*purchase) []any {
-	var (
-		requests        []string
-		sizes           []int64
-		request, groups []byte
-	)
-	numbers := map[string]int{}
+// appendGroups appends the buyer's groups, after their length in all.
+func (job *purchase) appendGroups(to []byte) []byte {
+	at := len(to)
+	to = appendNumber(to, 4, 0)
+	for _, group := range job.groups {
+		to = appendText(to, 2, group)
+	}
+	binary.BigEndian.PutUint32(to[at:], uint32(len(to)-at-4))
+	return to
+}
+
+// group puts the jobs that ask for the same next to one another, in the order of their first arrivals.
+func group(jobs []*purchase) {
+	var request []byte
+	numbers := make(map[string]int, 8)
 	for i, job := range jobs {
 		if i > 0 && bytes.Equal(job.basket(), jobs[i-1].basket()) && slices.Equal(job.groups, jobs[i-1].groups) {
 			job.request = jobs[i-1].request
-			sizes[job.request]++
 			continue
 		}
-		groups = groups[:0]
-		for _, group := range job.groups {
-			groups = appendText(groups, 2, group)
-		}
-		request = append(appendNumber(append(request[:0], job.basket()...), 4, int64(len(groups))), groups...)
+		request = append(job.appendGroups(request[:0]), job.basket()...)
 		var seen bool
 		if job.request, seen = numbers[string(request)]; !seen {
-			job.request, requests, sizes = len(requests), append(requests, string(request)), append(sizes, 0)
-			numbers[requests[job.request]] = job.request
+			job.request = len(numbers)
+			numbers[string(request)] = job.request
 		}
-		sizes[job.request]++
 	}
-	if len(requests) > 1 {
+	if len(numbers) > 1 {
 		slices.SortStableFunc(jobs, func(a, b *purchase) int { return a.request - b.request })
 	}
+}
 
-	var list []byte
-	for i, request := range requests {
-		list = append(appendNumber(list, 2, sizes[i]), request...)
+// encodePurchases groups the jobs, in place, and makes the arguments of lua/buy.lua.
+func encodePurchases(jobs []*purchase) []any {
+	group(jobs)
+	var requests, baskets []byte
+	for first, next := 0, 1; first < len(jobs); next++ {
+		if job := jobs[first]; next == len(jobs) || jobs[next].request != job.request {
+			requests = appendNumber(appendNumber(requests, 2, int64(next-first)), 1, int64(job.lines))
+			requests = job.appendGroups(appendNumber(requests, 8, job.units))
+			baskets, first = append(baskets, job.basket()...), next
+		}
 	}
-	args, addresses := make([]any, 2+2*len(jobs)), make([]byte, 0, nonceAt*len(jobs))
+	args, addresses := make([]any, 3+2*len(jobs)), make([]byte, 0, nonceAt*len(jobs))
 	for i, job := range jobs {
-		args[2+i], args[2+len(jobs)+i], addresses = &job.buyer, &job.body, append(addresses, job.id[:nonceAt]...)
+		args[3+i], args[3+len(jobs)+i], addresses = &job.buyer, &job.body, append(addresses, job.id[:nonceAt]...)
 	}
-	args[0], args[1] = list, addresses
+	args[0], args[1], args[2] = requests, baskets, addresses
 	return args
 }
 
@@ -159,16 +175,18 @@ func decodePurchases(jobs []*purchase, r reply) {
 	created, deadline := toMillis(r.now), millis(r.result.number(8))
 	var refused refusals
 	for len(jobs) > 0 {
-		size, answer := r.result.number(2), new(run)
-		switch r.result.number(1) {
+		size, kind, text, answer := r.result.number(2), r.result.number(1), r.result.text(4), new(run)
+		switch kind {
 		case '-':
-			answer.refusal = refused.read(&r.result)
+			answer.refusal = refused.read(text)
 		case '=':
-			answer.known = r.result.text(4)
+			answer.known = text
 		default:
-			answer.window, answer.round, answer.created, answer.deadline = r.result.text(1), r.Round, created, deadline
+			answer.window, answer.round, answer.created, answer.deadline = text, r.Round, created, deadline
 		}
-		answer.remaining = reader(r.result.take(4 * int(r.result.number(1))))
+		if answer.refusal == nil {
+			answer.remaining = reader(r.result.take(4 * jobs[0].lines))
+		}
 		for i, job := range jobs[:size] {
 			job.run, job.followers = answer, size-1-int64(i)
 		}

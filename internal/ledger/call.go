@@ -53,6 +53,8 @@ type call struct {
 	args func() []any
 	// recorded is the witness in the resource's status.
 	recorded Witness
+	// makesLedger lets the script run although there is no ledger.
+	makesLedger bool
 
 	command []any
 	inDoubt bool
@@ -96,20 +98,21 @@ func enter(ctx context.Context, room chan<- struct{}, deadline time.Time) bool {
 
 // ask runs a call that is not a batch, and turns any verdict but ok into a refusal.
 func (b *Book) ask(ctx context.Context, s *script, args ...any) (reply, error) {
-	r, err := b.askWith(ctx, Witness{}, s, args...)
+	r, err := b.askWith(ctx, &call{script: s}, args...)
 	if err != nil {
 		return r, err
 	}
 	return r, r.err()
 }
 
-func (b *Book) askWith(ctx context.Context, recorded Witness, s *script, args ...any) (reply, error) {
+func (b *Book) askWith(ctx context.Context, c *call, args ...any) (reply, error) {
 	deadline := time.Now().Add(patience)
 	if !enter(ctx, b.sideDoor, deadline) {
 		return reply{}, &Failure{cause: errBusy}
 	}
 	defer func() { <-b.sideDoor }()
-	return b.run(ctx, deadline, &call{script: s, recorded: recorded, args: func() []any { return args }})
+	c.args = func() []any { return args }
+	return b.run(ctx, deadline, c)
 }
 
 // run repeats a call until it has a verdict. Every script is safe to repeat.
@@ -175,7 +178,7 @@ func (b *Book) attempt(c *call) (reply, error) {
 	if c.command == nil {
 		c.command = append([]any{"evalsha", c.script.hash, len(b.keys), &b.keys[0], &b.keys[1], &b.keys[2], &b.keys[3], nil}, c.args()...)
 	}
-	c.command[headerAt] = b.header(lapses.UnixMilli()+n.skew.Load(), s.waitsFor() > 0, c.recorded)
+	c.command[headerAt] = b.header(lapses.UnixMilli()+n.skew.Load(), s.waitsFor() > 0, c)
 	raw, err := n.send(ctx, c.command, b.line.asking, s)
 	if redis.HasErrorPrefix(err, "NOSCRIPT") {
 		c.command[0], c.command[1] = "eval", c.script.source
@@ -201,29 +204,24 @@ func (b *Book) attempt(c *call) (reply, error) {
 	return r, nil
 }
 
-// header is ARGV[1] of every script. See lua/prelude/5-guard.lua.
-func (b *Book) header(notAfter int64, waits bool, recorded Witness) []byte {
+// header is ARGV[1] of every script. See lua/prelude/7-open.lua.
+func (b *Book) header(notAfter int64, waits bool, c *call) []byte {
 	header := appendNumber(appendNumber(make([]byte, 0, 96), 8, notAfter), 8, b.line.seen)
-	if waits {
-		header = append(header, 1)
-	} else {
-		header = append(header, 0)
-	}
-	header = append(header, b.writer...)
+	header = append(appendFlag(appendFlag(header, waits), c.makesLedger), b.writer...)
 	if b.line.own != b.line.witness {
-		header = appendWitness(header, b.line.own, 0)
+		header = appendWitness(header, b.line.own, false)
 	}
-	return appendWitness(appendWitness(header, b.line.witness, 0), recorded, 1)
+	return appendWitness(appendWitness(header, b.line.witness, false), c.recorded, true)
 }
 
-func appendWitness(to []byte, w Witness, fromStatus byte) []byte {
+func appendWitness(to []byte, w Witness, fromStatus bool) []byte {
 	if w.Epoch == 0 {
 		return to
 	}
 	to = appendNumber(appendNumber(appendNumber(to, 8, w.Epoch), 8, w.Version), 4, w.Round)
 	var writer [writerBytes]byte
 	copy(writer[:], w.Writer)
-	return append(append(to, writer[:]...), fromStatus)
+	return appendFlag(append(to, writer[:]...), fromStatus)
 }
 
 func readReply(raw reader) reply {

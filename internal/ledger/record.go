@@ -77,7 +77,7 @@ func letterOf(state sale.State) (byte, bool) {
 // basketAt is where the basket, after its two bytes of length, starts in what appendBody appends.
 const basketAt = len(identity{}) - keyAt
 
-// appendBody appends the part of an order's record that the buyer's request decides. See lua/prelude/3-orders.lua.
+// appendBody appends the part of an order's record that the buyer's request decides. See lua/prelude/5-orders.lua.
 func appendBody(to []byte, id *identity, p *sale.Purchase) []byte {
 	to = append(to, id.inOrder()...)
 	size := 0

@@ -57,7 +57,7 @@ func (b *Book) Inspect(ctx context.Context, recorded Witness) (*Inspection, erro
 	if err := b.checkSilence(); err != nil {
 		return nil, err
 	}
-	r, err := b.askWith(ctx, recorded, reportScript)
+	r, err := b.askWith(ctx, &call{script: reportScript, recorded: recorded})
 	if err = cmp.Or(err, r.err()); err != nil {
 		return nil, err
 	}

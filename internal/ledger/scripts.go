@@ -3,7 +3,6 @@ package ledger
 import (
 	"embed"
 	"io/fs"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -23,30 +22,32 @@ const (
 )
 
 var (
-	buyScript     = assemble(needsMemory, "parts/limits", "buy")
+	buyScript     = assemble(needsMemory, "parts/timetable", "parts/limits", "buy")
 	settleScript  = assemble(allowsOOM, "settle")
 	applyScript   = assemble(allowsOOM, "parts/recovery", "apply")
 	switchScript  = assemble(allowsOOM, "parts/recovery", "switch")
 	restoreScript = assemble(allowsOOM, "parts/recovery", "restore")
 	tendScript    = assemble(allowsOOM, "parts/recovery", "parts/entries", "tend")
-	reportScript  = assemble(allowsOOM, "parts/figures", "report")
+	reportScript  = assemble(allowsOOM, "parts/timetable", "parts/figures", "report")
 	roundsScript  = assemble(allowsOOM, "parts/figures", "rounds")
 	refusedScript = assemble(allowsOOM, "refused")
 	ordersScript  = assemble(allowsOOM, "parts/recovery", "parts/entries", "parts/pages", "orders")
 	feedScript    = assemble(allowsOOM, "parts/recovery", "parts/entries", "parts/pages", "feed")
 )
 
+// assemble makes the named files the body of the function that commit.lua calls.
 func assemble(shebang string, names ...string) *script {
-	paths := must(fs.Glob(luaFiles, "lua/prelude/*.lua"))
+	read := func(path string) string { return string(must(luaFiles.ReadFile(path))) }
+	source := shebang
+	for _, path := range must(fs.Glob(luaFiles, "lua/prelude/*.lua")) {
+		source += read(path)
+	}
+	source += "local function operate()\n"
 	for _, name := range names {
-		paths = append(paths, "lua/"+name+".lua")
+		source += read("lua/" + name + ".lua")
 	}
-	var source strings.Builder
-	source.WriteString(shebang)
-	for _, path := range paths {
-		source.Write(must(luaFiles.ReadFile(path)))
-	}
-	return &script{source: source.String(), hash: redis.NewScript(source.String()).Hash()}
+	source += "end\n" + read("lua/commit.lua")
+	return &script{source: source, hash: redis.NewScript(source).Hash()}
 }
 
 // must is for calls that only a mistake in this package can fail.

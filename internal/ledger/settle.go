@@ -63,10 +63,10 @@ func encodeSettlements(jobs []*settlement) []any {
 func decodeSettlements(jobs []*settlement, r reply) {
 	var refused refusals
 	for _, job := range jobs {
-		if r.result.number(1) == '-' {
-			job.refusal, job.retried = refused.read(&r.result), r.retried
+		if kind, text := r.result.number(1), r.result.text(4); kind == '-' {
+			job.refusal, job.retried = refused.read(text), r.retried
 		} else {
-			job.record = r.result.text(4)
+			job.record = text
 		}
 	}
 }

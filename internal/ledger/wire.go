@@ -42,6 +42,13 @@ func appendText(to []byte, width int, text string) []byte {
 	return append(appendNumber(to, width, int64(len(text))), text...)
 }
 
+func appendFlag(to []byte, set bool) []byte {
+	if set {
+		return append(to, 1)
+	}
+	return append(to, 0)
+}
+
 // millis is an instant on Redis's clock, or 0 for none. It is a float because cjson writes distant ones with an exponent.
 type millis float64
 
@@ -93,15 +100,16 @@ type refusals struct {
 	last *sale.Refusal
 }
 
-func (s *refusals) read(r *reader) *sale.Refusal {
-	text := r.text(2)
+// read takes a code, and then perhaps a reason and a subject, with a space between them.
+func (s *refusals) read(text string) *sale.Refusal {
 	if text == s.text {
 		return s.last
 	}
-	parts := strings.SplitN(strings.Clone(text), " ", 3)
-	refusal := refuse(sale.Code(parts[0]))
-	refusal.Reason = sale.Reason(parts[1])
-	switch subject := parts[2]; refusal.Code {
+	code, rest, _ := strings.Cut(strings.Clone(text), " ")
+	reason, subject, _ := strings.Cut(rest, " ")
+	refusal := refuse(sale.Code(code))
+	refusal.Reason = sale.Reason(reason)
+	switch refusal.Code {
 	case sale.CodeNotOpen:
 		refusal.OpensAt = millis(must(strconv.ParseFloat(subject, 64))).time()
 	case sale.CodeWrongState:

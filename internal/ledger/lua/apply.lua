@@ -6,13 +6,14 @@
 -- verdicts   'claimed' with the ledger's claim; 'stale'; 'reverted' with the ledger's resetCounter
 
 local want, has_plan = cjson.decode(ARGV[2]), ARGV[3] ~= nil
+local rounds = load_rounds()
 
 local function claim()
   if head and head.owner == want.owner and head.uid == want.uid then return true end
   local current = head and head.owner .. '/' .. head.uid or '/'
   if want.replaces ~= current then return false, current end
   if not head then
-    make_ledger('seeded')
+    load_loss().make_ledger('seeded')
     tip.epoch = now
     set('reset_unread', true)
   end
@@ -29,7 +30,7 @@ local function edit(resets)
     if window.from <= now then set('begun', true) end
   end
   -- A round of windows has no recorded end: it lasts until this edit, and an occurrence in progress joins it.
-  if not rules.scheduled then set('ends', max(head.ends, now + 1)) end
+  if not rules.scheduled then set('ends', math.max(head.ends, now + 1)) end
   put('rules', ARGV[3])
   put('catalog', ARGV[4])
   rules = get_json('rules')
@@ -38,15 +39,16 @@ local function edit(resets)
   if resets then
     if head.frozen then thaw() end
     set('reset', want.reset)
-    start_round(head.round + 1)
-  elseif head.frozen or not round_is_finished() then
-    stock_round(head.round)
+    rounds.start(head.round + 1)
+  elseif head.frozen or not (rules.scheduled and head.begun and now >= head.ends) then
+    -- A finished round keeps its stock.
+    rounds.stock(head.round)
   end
 end
 
 local function apply_plan()
   if head.reset_unread then
-    set('reset', max(head.reset or 0, want.reset))
+    set('reset', math.max(head.reset or 0, want.reset))
     set('reset_unread', nil)
   end
   if want.reset < head.reset then return 'reverted', digits(head.reset) end
@@ -54,7 +56,7 @@ local function apply_plan()
     local resets = want.reset > head.reset
     if resets and not mended() then return 'again' end
     -- A closed ledger has not followed its schedule, and an edit first brings the round up to date.
-    if not head.frozen then follow_schedule() end
+    if not head.frozen then rounds.follow_schedule() end
     edit(resets)
   end
   if get('occurrences') ~= ARGV[5] then
@@ -62,19 +64,17 @@ local function apply_plan()
     put('occurrences', ARGV[5])
     changed = true
   end
-  if not head.frozen then follow_schedule() end
+  if not head.frozen then rounds.follow_schedule() end
   return 'ok'
 end
 
-return run(function()
-  local ours, current = claim()
-  if not ours then return 'claimed', current end
-  if want.generation < head.generation then return 'stale' end
-  set('generation', want.generation)
-  set('paused', want.paused)
-  local verdict, result = 'ok', nil
-  if has_plan then verdict, result = apply_plan() end
-  -- Nothing is sold before the status holds the evidence that this ledger existed.
-  if want.recorded and head.enforced > 0 then set('stage', 'live') end
-  return verdict, result
-end, has_plan)
+local ours, current = claim()
+if not ours then return 'claimed', current end
+if want.generation < head.generation then return 'stale' end
+set('generation', want.generation)
+set('paused', want.paused)
+local verdict, result = 'ok', nil
+if has_plan then verdict, result = apply_plan() end
+-- Nothing is sold before the status holds the evidence that this ledger existed.
+if want.recorded and head.enforced > 0 then set('stage', 'live') end
+return verdict, result

@@ -1,143 +1,118 @@
 -- Decides a batch of purchases. They come grouped by request, which is a basket and the buyer's groups.
--- Nothing tells one new buyer from the next, so those of one request are decided together, as a run.
+-- Those in a row that get the same answer make a run, and the new buyers of a run are weighed only once.
 --
--- ARGV[2]  for each request, its number of purchases, its basket and its groups
--- ARGV[3]  each purchase's address
--- ARGV[4…] each purchase's buyer digest, then each purchase's part of the order, from the key digest on
--- result   the deadline of new holds, then for each run: its length; '+' and the window's name, or '=' and the order
---          that has this key, or a refusal; and, unless refused, each line's units remaining after the run
+-- ARGV[2]  for each request, its number of purchases, of lines and of units, and its groups
+-- ARGV[3]  see parts/limits.lua
+-- ARGV[4]  each purchase's address
+-- ARGV[5…] each purchase's buyer digest, then each purchase's part of the order, from the key digest on
+-- result   the deadline of new holds, then for each run: its length; '+' and the window's name, '=' and the order that
+--          has this key, or '-' and a refusal; and, unless refused, each line's units remaining after the run
 
+if head.frozen then return 'frozen' end
+if head.stage == 'seeded' then return 'unknown_sale' end
+
+local argv, size = ARGV, #ARGV[4] / ADDRESS_BYTES
+local BUYER, BODY = 4, 4 + size
 local NO_USAGE = {}
-local NOT_ELIGIBLE = refusal('not_eligible')
-local GATES = { Paused = 'paused', Scheduled = 'not_open', Ended = 'ended' }
 
-local function read_groups(listed)
-  local groups, at = {}, 1
-  while at <= #listed do
-    local group
-    group, at = decode('>I2c0', listed, at)
-    groups[group] = true
+local phase, open, next_window = timetable()
+local gate = phase == 'Paused' and 'paused' or phase == 'Ended' and 'ended'
+  or phase == 'Scheduled' and 'not_open  ' .. digits(next_window.from)
+local deadline = rules.hold and now + rules.hold or 0
+local counted_as = rules.hold and 'held' or 'sold'
+local order_start = pack(ORDER_START, rules.hold and HELD or SOLD, head.round, now, deadline)
+
+-- From here on, a buyer is known if and only if the cache has that field.
+do
+  local rows, buyers, keys = fetch(argv, BUYER + 1, BUYER + size), nil, nil
+  for i = 1, size do
+    if rows[i] then
+      local buyer = argv[BUYER + i]
+      if not buyers then buyers, keys = {}, {} end
+      cache[buyer], buyers[#buyers + 1], keys[#keys + 1] = cache[buyer] or rows[i], buyer, argv[BODY + i]
+    end
   end
-  return groups
+  if buyers then load_orders().read_ahead(buyers, keys) end
 end
 
--- read_requests also reads all their goods' counters, and returns those fields.
-local function read_requests()
-  local requests, fields, at = {}, { LIFETIME, round_field(head.round) }, 1
-  local groups, stem = {}, good_field(head.round, '')
-  while at <= #ARGV[2] do
-    local size, basket, listed
-    size, basket, listed, at = decode('>I2I2c0I4c0', ARGV[2], at)
-    local goods, quantities, units = basket_lines(basket)
-    groups[listed] = groups[listed] or read_groups(listed)
-    requests[#requests + 1] = { size, goods, quantities, units, groups[listed], #fields }
-    for i = 1, #goods do fields[#fields + 1] = stem .. goods[i] end
+-- The request at hand: its lines, their units, the windows that admit it, and what refuses it whoever the buyer is.
+local from, to, units, windows, barred = 1, 0, nil, nil, nil
+
+-- judge returns what choose does for a purchase, or nil and the order that has its key.
+local function judge(i)
+  local buyer, used = argv[BUYER + i], nil
+  if cache[buyer] then
+    local known = load_orders().find(buyer, sub(argv[BODY + i], 1, 12))
+    if known then return nil, known end
+    used = orders.usage(buyer)
   end
-  prefetch(fields, 1, #fields)
-  return requests, fields
+  if barred then return barred end
+  return choose(from, to, units, windows, used or NO_USAGE)
 end
 
-local function usage(buyer, row)
-  if byte(row) == TALLY then return read_tally(buyer).used end
-  return COUNTED_AS[sub(row, 1, 1)] and share_of(row) or NO_USAGE
-end
-
-local refused_room
-local function keep_refused(body)
-  refused_room = refused_room or rules.keepRefused - (call('ZCARD', REFUSED) - 1)
-  if refused_room <= 0 then return end
-  local _, buyer = decode('>I2c0Bc0', body, 21)
-  refused_room = refused_room - call('ZADD', REFUSED, 'NX', tostring(now), buyer)
-end
-
-local argv, size = ARGV, #ARGV[3] / ADDRESS_BYTES
-local BUYER, BODY = 3, 3 + size
-local answers, rows, counted_as, order_start, change = {}, nil, nil, nil, nil
-
--- row_of returns what the book holds on a purchase's buyer, counting earlier purchases of this batch.
-local function row_of(i)
-  local buyer = argv[BUYER + i]
-  if rows[i] and not cache[buyer] then cache[buyer] = rows[i] end
-  return cache[buyer]
-end
-
-local function draw(pools, orders)
-  for i = 1, #pools do
-    local c = pools[i].counter
-    c[counted_as] = c[counted_as] + pools[i].units * orders
-  end
-end
-
--- place takes the purchase at first, and after a new buyer as many more new buyers as follow, up to last.
--- It returns where the run ends.
-local function place(lines, choice, first, last)
-  local i, suffix = first, choice.suffix
-  if cache[argv[BUYER + i]] then last = first end
+-- extend returns where a run ends that has this outcome, at last at the latest. It stores the run's orders.
+local function extend(first, last, outcome, suffix)
+  local i, began_new = first, not cache[argv[BUYER + first]]
   repeat
-    add_order(argv[BUYER + i], order_start .. argv[BODY + i] .. suffix)
+    if suffix then
+      local buyer = argv[BUYER + i]
+      local store = cache[buyer] and orders.add or put
+      store(buyer, order_start .. argv[BODY + i] .. suffix)
+    end
     i = i + 1
-  until i > last or rows[i] or cache[argv[BUYER + i]]
-  draw(lines, i - first)
-  draw(choice.pools, i - first)
-  emit(change, sub(argv[3], (first - 1) * ADDRESS_BYTES + 1, (i - 1) * ADDRESS_BYTES))
+  until i > last or (cache[argv[BUYER + i]] or not began_new) and judge(i) ~= outcome
   return i - 1
 end
 
--- turn_away is place for a refusal.
-local function turn_away(refused, first, last)
-  local i = first
-  if not cache[argv[BUYER + i]] then
-    while i < last and not rows[i + 1] and not cache[argv[BUYER + i + 1]] do i = i + 1 end
-  end
-  if rules.keepRefused and sub(refused, 4, 11) == 'sold_out' then
-    for j = first, i do keep_refused(argv[BODY + j]) end
-  end
-  return i
-end
+local answers, answered, admitted = { pack('>I8', deadline) }, 1, {}
+local placed, placed_from = {}, 1
+local refused_room
+local first, at = 1, 1
+while at <= #argv[2] do
+  local purchases, lines, listed
+  purchases, lines, units, listed, at = decode('>I2BI8I4c0', argv[2], at)
+  from, to, windows = to + 1, to + lines, admitted[listed] or admitting(open, listed)
+  admitted[listed], barred = windows, gate or not windows[1] and 'not_eligible'
+  for i = from, to do barred = barred or goods[i].listed == 0 and 'unknown_good  ' .. ids[i] end
 
-local function decide(first, last, lines, choices, barred)
+  local last = first + purchases - 1
   while first <= last do
-    local buyer, row = argv[BUYER + first], row_of(first)
-    local known = row and find(buyer, sub(argv[BODY + first], 1, 12))
-    local through, answer, refused = first, known and pack('>c1I4', '=', #known) .. known, nil
-    if not known then
-      local choice, fit
-      refused = barred
-      if not refused then choice, fit, refused = choose(lines, choices, row and usage(buyer, row) or NO_USAGE) end
-      if choice then
-        through, answer = place(lines, choice, first, min(last, first + fit - 1)), choice.answer
-      else
-        through, answer = turn_away(refused, first, last), refused
+    local outcome, detail = judge(first)
+    local through, kind, text = first, '=', detail
+    if outcome and detail then
+      kind, text = '+', outcome.name or ''
+      through = extend(first, detail <= last - first and first + detail - 1 or last, outcome, text .. string.char(#text))
+      local n, window = through - first + 1, outcome.counter
+      for i = from, to do goods[i][counted_as] = goods[i][counted_as] + n * quantities[i] end
+      lifetime[counted_as], all_goods[counted_as] = lifetime[counted_as] + n * units, all_goods[counted_as] + n * units
+      if window then window[counted_as] = window[counted_as] + n * units end
+    else
+      if outcome then through, kind, text = extend(first, last, outcome), '-', outcome end
+      if first > placed_from then
+        placed[#placed + 1] = sub(argv[4], (placed_from - 1) * ADDRESS_BYTES + 1, (first - 1) * ADDRESS_BYTES)
+      end
+      placed_from = through + 1
+      for i = first, outcome and rules.keepRefused and sub(outcome, 1, 8) == 'sold_out' and through or 0 do
+        refused_room = refused_room or rules.keepRefused - (call('ZCARD', REFUSED) - 1)
+        if refused_room <= 0 then break end
+        local _, buyer = decode('>I2c0Bc0', argv[BODY + i], 21)
+        refused_room = refused_room - call('ZADD', REFUSED, 'NX', digits(now), buyer)
       end
     end
-    answers[#answers + 1] = pack('>I2c0B', through - first + 1, answer, refused and 0 or #lines)
-    for j = 1, refused and 0 or #lines do
-      answers[#answers + 1] = pack('>I4', room(lines[j].counter, lines[j].cap))
+    answers[answered + 1], answers[answered + 2] = pack('>I2c1I4', through - first + 1, kind, #text), text
+    answered = answered + 2
+    for i = from, kind == '-' and 0 or to do
+      answered = answered + 1
+      answers[answered] = pack('>I4', room(goods[i], goods[i].stock))
     end
     first = through + 1
   end
 end
 
-return run(function()
-  if head.frozen then return 'frozen' end
-  if head.stage == 'seeded' then return 'unknown_sale' end
-  local phase, open, window = timetable()
-  local gate = GATES[phase] and refusal(GATES[phase], nil, phase == 'Scheduled' and digits(window.from))
-  local state, deadline = rules.hold and HELD or SOLD, rules.hold and now + rules.hold or 0
-  counted_as, order_start = COUNTED_AS[state], pack(ORDER_START, state, head.round, now, deadline)
-  change = pack('>c1I4', string.upper(state), head.round)
-  answers[1] = pack('>I8', deadline)
-  rows = call('HMGET', BOOK, unpack(argv, BUYER + 1, BUYER + size))
-
-  local requests, fields = read_requests()
-  local first, swept, swept_parts = 1, emitted, #addresses
-  for _, request in ipairs(requests) do
-    local purchases, goods, quantities, units, groups, before = unpack(request)
-    local choices, lines, unknown = choices_for(open, groups, units), lines_of(goods, quantities, fields, before)
-    decide(first, first + purchases - 1, lines, choices, gate or not choices[1] and NOT_ELIGIBLE or unknown)
-    first = first + purchases
-  end
-  tip.orders = tip.orders + emitted - swept
-  if emitted > swept and rules.hold then lapse_at(deadline, concat(addresses, '', swept_parts + 1)) end
-  return 'ok', concat(answers)
-end)
+placed = placed_from == 1 and argv[4] or table.concat(placed) .. sub(argv[4], (placed_from - 1) * ADDRESS_BYTES + 1)
+if placed ~= '' then
+  tip.orders = tip.orders + #placed / ADDRESS_BYTES
+  emit(pack('>c1I4', rules.hold and 'H' or 'S', head.round), placed)
+  if rules.hold then lapse_at(deadline, placed) end
+end
+return 'ok', table.concat(answers)

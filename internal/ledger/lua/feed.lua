@@ -20,25 +20,23 @@ local function place_consumer(consumers, at)
   return true
 end
 
-return run(function()
-  if not mended() or emitted > 0 then return 'again' end
-  local consumers = name ~= '' and get_json('consumers') or {}
-  local acknowledged = max(consumers[name] or 0, head.trimmed)
-  if action == 'forget' then
-    place_consumer(consumers, nil)
-    return 'ok'
-  end
-  if lineage == 0 then
-    position = acknowledged
-  elseif lineage ~= head.lineage or position > tip.events or action == 'read' and position < head.trimmed then
-    return 'cursor_expired'
-  end
-  -- Reading names a consumer too, so that retention waits for it before its first acknowledgement.
-  if action == 'ack' then acknowledged = max(acknowledged, position) end
-  if name ~= '' and not place_consumer(consumers, acknowledged) then return 'too_large' end
-  if action == 'ack' then return 'ok' end
-  position = walk(position, MOST_EVENTS, limit, function(event, at, buyer, order)
-    show(string.lower(event), at, buyer, order)
-  end)
-  return page_at(position, position < tip.events)
+if not mended() or emitted > 0 then return 'again' end
+local consumers = name ~= '' and get_json('consumers') or {}
+local acknowledged = math.max(consumers[name] or 0, head.trimmed)
+if action == 'forget' then
+  place_consumer(consumers, nil)
+  return 'ok'
+end
+if lineage == 0 then
+  position = acknowledged
+elseif lineage ~= head.lineage or position > tip.events or action == 'read' and position < head.trimmed then
+  return 'cursor_expired'
+end
+-- Reading names a consumer too, so that retention waits for it before its first acknowledgement.
+if action == 'ack' then acknowledged = math.max(acknowledged, position) end
+if name ~= '' and not place_consumer(consumers, acknowledged) then return 'too_large' end
+if action == 'ack' then return 'ok' end
+position = walk(position, MOST_EVENTS, limit, function(event, at, buyer, order)
+  show(string.lower(event), at, buyer, order)
 end)
+return page_at(position, position < tip.events)

@@ -18,27 +18,25 @@ end
 
 local function of_buyer(buyer, key)
   local row = get(buyer)
-  if key or not row or byte(row) ~= TALLY then
-    consider(buyer, key and find(buyer, key) or not key and position == 0 and row)
+  if key or not row or not orders.is_tally(row) then
+    consider(buyer, key and orders.find(buyer, key) or not key and position == 0 and row)
     return page_at(1, false)
   end
-  local tally = read_tally(buyer)
-  position = max(position, tally.first - 1)
-  local stop = min(position + most, tally.last)
+  local tally = orders.read_tally(buyer)
+  position = math.max(position, tally.first - 1)
+  local stop = math.min(position + most, tally.last)
   while position < stop and not page_is_full(limit) do
     position = position + 1
-    consider(buyer, (find(buyer, get(index_field(buyer, position)))))
+    consider(buyer, (orders.find(buyer, get(orders.index_field(buyer, position)))))
   end
   return page_at(position, position < tally.last)
 end
 
-return run(function()
-  if lineage ~= 0 and lineage ~= head.lineage then return 'cursor_expired' end
-  if ARGV[3] then return of_buyer(ARGV[3], ARGV[4]) end
-  if not mended() or emitted > 0 then return 'again' end
-  position = max(position, head.trimmed, tonumber(get('start:' .. round) or 0))
-  position = walk(position, most, limit, function(event, _, buyer, order)
-    if is_first_event(event) then consider(buyer, order) end
-  end)
-  return page_at(position, position < tip.events)
+if lineage ~= 0 and lineage ~= head.lineage then return 'cursor_expired' end
+if ARGV[3] then return of_buyer(ARGV[3], ARGV[4]) end
+if not mended() or emitted > 0 then return 'again' end
+position = math.max(position, head.trimmed, tonumber(get('start:' .. round) or 0))
+position = walk(position, most, limit, function(event, _, buyer, order)
+  if is_first_event(event) then consider(buyer, order) end
 end)
+return page_at(position, position < tip.events)

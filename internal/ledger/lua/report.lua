@@ -10,15 +10,13 @@ local function caps_have_room(open)
   return not open[1]
 end
 
-return run(function()
-  local phase, open, window, changes = timetable()
-  local round = figures(head.round, not head.frozen and caps_have_room(open))
-  local available = false
-  for _, good in ipairs(round.goods or {}) do available = available or good.available end
-  if phase == 'Open' and not available then phase = 'SoldOut' end
-  return 'ok', cjson.encode({
-    phase = phase, opens = window and window.from, closes = window and window.till, changes = changes,
-    round = round, refusals = get_json('refusals'), consumers = get_json('consumers'), head = head,
-    refreshAt = rules.refreshAt,
-  })
-end)
+local phase, open, window, changes = timetable()
+local round = figures(head.round, not head.frozen and caps_have_room(open))
+local available = false
+for _, good in ipairs(round.goods or {}) do available = available or good.available end
+if phase == 'Open' and not available then phase = 'SoldOut' end
+return 'ok', cjson.encode({
+  phase = phase, opens = window and window.from, closes = window and window.till, changes = changes,
+  round = round, refusals = get_json('refusals'), consumers = get_json('consumers'), head = head,
+  refreshAt = rules.refreshAt,
+})

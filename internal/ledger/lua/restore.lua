@@ -5,11 +5,12 @@
 
 -- Of two copies of an order, the further one wins. A payment outranks an expiry that never saw it.
 local PROGRESS = { [HELD] = 0, [EXPIRED] = 1, [RELEASED] = 1, [SOLD] = 2, [REFUNDED] = 3 }
-local listed = {}
+local rounds, listed = load_rounds(), {}
+load_orders()
 
 -- list_goods makes sure that a round's figures show the goods of an order.
 local function list_goods(round, order)
-  if not get('goods:' .. round) then stock_round(round) end
+  if not get('goods:' .. round) then rounds.stock(round) end
   if not listed[round] then
     listed[round] = { ids = get_json('goods:' .. round), has = {} }
     for _, id in ipairs(listed[round].ids) do listed[round].has[id] = true end
@@ -25,18 +26,18 @@ end
 
 local function insert(buyer, order)
   local state, round = decode('>c1I4', order)
-  reach_round(round)
+  rounds.reach(round)
   list_goods(round, order)
-  add_order(buyer, order)
-  count(order, nil, state)
-  emit_history(buyer, order)
-  note_late(round, true)
-  watch_hold(buyer, order)
+  orders.add(buyer, order)
+  orders.count(order, nil, state)
+  orders.emit_history(buyer, order)
+  orders.note_late(round, true)
+  orders.watch_hold(buyer, order)
   tip.orders = tip.orders + 1
 end
 
 local function merge(buyer, order)
-  local known, field = find(buyer, key_of(order))
+  local known, field = orders.find(buyer, orders.key_of(order))
   if not known then
     -- Retention has dropped this order and kept its counts.
     if decode('>I4', order, 2) <= (head.dropping or 0) then return 'u' end
@@ -47,22 +48,20 @@ local function merge(buyer, order)
   local state, _, _, deadline = decode(ORDER_START, order)
   local known_state, _, _, known_deadline = decode(ORDER_START, known)
   if PROGRESS[state] > PROGRESS[known_state] then
-    if state == REFUNDED and known_state ~= SOLD then known = move(buyer, known, field, SOLD) end
-    move(buyer, known, field, state)
+    if state == REFUNDED and known_state ~= SOLD then known = orders.move(buyer, known, field, SOLD) end
+    orders.move(buyer, known, field, state)
   elseif state == HELD and known_state == HELD and deadline > known_deadline then
     known = sub(known, 1, 13) .. sub(order, 14, 21) .. sub(known, 22)
     put(field, known)
-    watch_hold(buyer, known)
+    orders.watch_hold(buyer, known)
   else
     return 'u'
   end
   return 'r'
 end
 
-return run(function()
-  if not head.frozen then return 'not_frozen' end
-  if not mended() then return 'again' end
-  local answers = {}
-  for i = 2, #ARGV, 2 do answers[i / 2] = merge(ARGV[i], ARGV[i + 1]) end
-  return 'ok', concat(answers)
-end)
+if not head.frozen then return 'not_frozen' end
+if not mended() then return 'again' end
+local answers = {}
+for i = 2, #ARGV, 2 do answers[i / 2] = merge(ARGV[i], ARGV[i + 1]) end
+return 'ok', table.concat(answers)

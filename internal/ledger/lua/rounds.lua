@@ -6,12 +6,10 @@
 
 local MOST_GOODS = 1000
 
-return run(function()
-  local first, rounds, goods = tonumber(ARGV[2]), {}, 0
-  for number = first, min(head.round, first + tonumber(ARGV[3]) - 1) do
-    local round = figures(number, number == head.round)
-    rounds[#rounds + 1], goods = round, goods + #(round.goods or {})
-    if goods >= MOST_GOODS then break end
-  end
-  return 'ok', rounds[1] and cjson.encode(rounds) or '[]'
-end)
+local first, rounds, goods = tonumber(ARGV[2]), {}, 0
+for number = first, math.min(head.round, first + tonumber(ARGV[3]) - 1) do
+  local round = figures(number, number == head.round)
+  rounds[#rounds + 1], goods = round, goods + #(round.goods or {})
+  if goods >= MOST_GOODS then break end
+end
+return 'ok', rounds[1] and cjson.encode(rounds) or '[]'

@@ -23,7 +23,7 @@ function switches.thaw()
   if not head.frozen then return 'not_frozen' end
   if not mended() then return 'again' end
   thaw()
-  follow_schedule()
+  load_rounds().follow_schedule()
 end
 
 -- The notice tells processes that remember the ledger that it was not lost.
@@ -35,4 +35,4 @@ function switches.purge()
   head, tip.epoch = nil, 0
 end
 
-return run(function() return switches[ARGV[2]]() or 'ok' end)
+return switches[ARGV[2]]() or 'ok'

@@ -13,15 +13,20 @@ local function add_refusals()
   put('refusals', cjson.encode(counts))
 end
 
+local function drop(field)
+  cache[field] = false
+  defer('HDEL', BOOK, field)
+end
+
 -- drop_order keeps the buyer's lifetime count, in a tally.
 local function drop_order(buyer, key)
-  local tally = edit_tally(buyer)
+  local tally = orders.edit_tally(buyer)
   local field, at = buyer .. key, tally.first
   -- A rebuilt log is not in the buyer's order, so the first key takes the place of the one that goes.
-  local first_key = get(index_field(buyer, at))
-  while at < tally.last and get(index_field(buyer, at)) ~= key do at = at + 1 end
-  if at > tally.first then put(index_field(buyer, at), first_key) end
-  drop(index_field(buyer, tally.first))
+  local first_key = get(orders.index_field(buyer, at))
+  while at < tally.last and get(orders.index_field(buyer, at)) ~= key do at = at + 1 end
+  if at > tally.first then put(orders.index_field(buyer, at), first_key) end
+  drop(orders.index_field(buyer, tally.first))
   drop(field)
   tally.first = tally.first + 1
 end
@@ -34,7 +39,7 @@ local function trim(round)
     if its_round > round then
       done = true
     elseif order and is_first_event(state) then
-      drop_order(buyer, key_of(order))
+      drop_order(buyer, orders.key_of(order))
       bytes = bytes + #order
     end
   end
@@ -52,10 +57,10 @@ end
 local function retain()
   local round = head.dropped + 1
   if not rules.retention or round >= head.round or counter(round_field(round)).held > 0 then return NEVER end
-  if not get('quiet:' .. round) then put('quiet:' .. round, tostring(now)) end
+  if not get('quiet:' .. round) then put('quiet:' .. round, digits(now)) end
   local due = get('quiet:' .. round) + rules.retention
   if due > now then return due end
-  local last = max(tonumber(get('start:' .. (round + 1)) or tip.events), head.late or 0)
+  local last = math.max(tonumber(get('start:' .. (round + 1)) or tip.events), head.late or 0)
   for _, acknowledged in pairs(get_json('consumers')) do
     if acknowledged < last then return NEVER end
   end
@@ -64,13 +69,11 @@ local function retain()
   return now
 end
 
-return run(function()
-  add_refusals()
-  local wake
-  if head.frozen then
-    wake = mended() and NEVER or now
-  else
-    wake = min(retain(), tip.due > 0 and tip.due or NEVER, head.stage ~= 'closed' and head.turn or NEVER)
-  end
-  return 'ok', cjson.encode({ wake = wake < NEVER and wake or nil, closed = head.uid == '', terms = rules.terms })
-end)
+add_refusals()
+local wake
+if head.frozen then
+  wake = mended() and NEVER or now
+else
+  wake = math.min(retain(), tip.due > 0 and tip.due or NEVER, head.stage ~= 'closed' and head.turn or NEVER)
+end
+return 'ok', cjson.encode({ wake = wake < NEVER and wake or nil, closed = head.uid == '', terms = rules.terms })

@@ -2,7 +2,7 @@
 
 -- figures returns a round's counts. Its goods are available only while the caps have room.
 local function figures(round, caps_have_room)
-  local ids, list = round_goods(round)
+  local ids, list = load_rounds().goods(round)
   local goods = {}
   for i, c in ipairs(list) do
     local remaining = room(c, c.stock)

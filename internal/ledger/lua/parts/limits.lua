@@ -1,87 +1,80 @@
--- For buying: whether stock, caps and limits leave room for a basket, and in which window.
+-- For buying: whether stock, caps and limits leave room for a request, and in which window.
+--
+-- ARGV[3]  the baskets of all the requests, end to end
+-- A refusal is its code, reason and subject, with a space between them.
 
-local LIMIT_REACHED = refusal('limit_reached')
+local round = digits(head.round)
 
--- A pool is a counter that a purchase draws on, with the cap on everyone and the limit on each buyer.
-local function pool(field, units, cap, limit, reason, good)
-  return {
-    field = field, counter = counter(field), units = units,
-    cap = cap or NEVER, limit = limit or NEVER, reason = reason, good = good,
-  }
+-- Each line of each basket has its good's id and counter, and its quantity.
+local ids, quantities = basket_lines(ARGV[3])
+local goods, lifetime, all_goods
+do
+  local fields, stem, lines = {}, good_field(round, ''), #ids
+  for i = 1, lines do fields[i] = stem .. ids[i] end
+  fields[lines + 1], fields[lines + 2] = LIFETIME, round_field(round)
+  goods = read_counters(fields)
+  lifetime, all_goods = goods[lines + 1], goods[lines + 2]
 end
 
-local function admits(window, groups)
-  if not window.audience then return true end
-  for _, group in ipairs(window.audience) do
-    if groups[group] then return true end
+-- admitting returns the open windows that admit one of the listed groups. A named one gets its counter.
+local function admitting(open, listed)
+  local windows, groups, at = {}, {}, 1
+  while at <= #listed do
+    local group
+    group, at = decode('>I2c0', listed, at)
+    groups[group] = true
   end
-  return false
-end
-
--- choices_for returns a choice for each open window that admits the groups: the pools that a basket of so many units
--- draws on besides its goods. Requests that differ only in their goods share these.
-local known_choices = {}
-local function choices_for(open, groups, units)
-  known_choices[groups] = known_choices[groups] or {}
-  local choices = known_choices[groups][units]
-  if choices then return choices end
-  choices = {}
-  for _, window in ipairs(open) do
-    if admits(window, groups) then
-      local name = window.name or ''
-      local pools = {
-        pool(LIFETIME, units, rules.lifetimeUnits, rules.lifetimePerBuyer, 'lifetime'),
-        pool(round_field(head.round), units, nil, rules.perBuyer),
-        window.name and pool(window_field(head.round, name), units, window.units, window.perBuyer, 'window'),
-      }
-      local length = string.char(#name)
-      choices[#choices + 1] = { pools = pools, answer = '+' .. length .. name, suffix = name .. length }
+  for i = 1, #open do
+    local window = open[i]
+    local admits = not window.audience
+    for j = 1, admits and 0 or #window.audience do admits = admits or groups[window.audience[j]] end
+    if admits then
+      windows[#windows + 1], window.counter = window, window.name and counter(window_field(round, window.name))
     end
   end
-  known_choices[groups][units] = choices
-  return choices
+  return windows
 end
 
--- lines_of turns a request's goods into their pools, in place. It returns the refusal if one is not on sale.
-local function lines_of(goods, quantities, fields, before)
-  local unknown
-  for i = 1, #goods do
-    local id, field = goods[i], fields[before + i]
-    local c = counter(field)
-    if c.listed == 0 then unknown = unknown or refusal('unknown_good', nil, id) end
-    goods[i] = pool(field, quantities[i], c.stock, c.limit > 0 and c.limit or nil, nil, id)
+-- shortage is the refusal for lines that do not fit in a window. What has nothing left outranks what has too little.
+local function shortage(from, to, units, window)
+  local short
+  local function weigh(c, cap, wanted, reason, id)
+    local left = cap and room(c, cap) or NEVER
+    if left >= wanted then return end
+    reason = reason or cap - c.sold >= (left == 0 and 1 or wanted) and 'held' or 'gone'
+    short = short or 'insufficient_stock ' .. reason .. ' ' .. id
+    return left == 0 and 'sold_out ' .. reason .. ' ' .. id
   end
-  return goods, unknown
-end
-
-local function shortage(p)
-  local c = p.counter
-  local none = room(c, p.cap) == 0
-  local reason = p.reason or p.cap - c.sold >= (none and 1 or p.units) and 'held' or 'gone'
-  return refusal(none and 'sold_out' or 'insufficient_stock', reason, p.good)
-end
-
--- weigh takes more pools into account. It returns for how many buyers who have used this much they have room, or
--- nothing if a limit forbids it, and the pool that is shortest.
-local function weigh(pools, used, fit, short)
-  for i = 1, #pools do
-    local p = pools[i]
-    if (used[p.field] or 0) + p.units > p.limit then return end
-    local left = room(p.counter, p.cap)
-    if left < p.units and (not short or left == 0 and room(short.counter, short.cap) > 0) then short = p end
-    if left / p.units < fit then fit = left / p.units end
+  for i = from, to do
+    local none = weigh(goods[i], goods[i].stock, quantities[i], nil, ids[i])
+    if none then return none end
   end
-  return fit, short
+  return weigh(lifetime, rules.lifetimeUnits, units, 'lifetime', '')
+    or weigh(window.counter, window.units, units, 'window', '') or short
 end
 
--- choose returns the first choice with room for a buyer, and for how many such buyers; or else the refusal.
-local function choose(lines, choices, used)
-  local goods_fit, goods_short = weigh(lines, used, NEVER)
-  local first_short
-  for i = 1, goods_fit and #choices or 0 do
-    local fit, short = weigh(choices[i].pools, used, goods_fit, goods_short)
-    if fit and not short then return choices[i], math.floor(fit) end
-    first_short = first_short or short
+-- choose takes the lines from..to, of so many units in all, for a buyer who has used this much. It returns the first
+-- of the windows with room for them, and for how many such buyers; or else the refusal.
+local function choose(from, to, units, windows, used)
+  local fit = rules.lifetimeUnits and room(lifetime, rules.lifetimeUnits) / units or NEVER
+  for i = from, to do
+    local c, quantity = goods[i], quantities[i]
+    if c.limit > 0 and (used[c.field] or 0) + quantity > c.limit then return 'limit_reached' end
+    local times = room(c, c.stock) / quantity
+    if times < fit then fit = times end
   end
-  return nil, nil, first_short and shortage(first_short) or LIMIT_REACHED
+  if rules.lifetimePerBuyer and (used[LIFETIME] or 0) + units > rules.lifetimePerBuyer
+    or rules.perBuyer and (used[all_goods.field] or 0) + units > rules.perBuyer then
+    return 'limit_reached'
+  end
+  local first_full
+  for i = 1, #windows do
+    local window = windows[i]
+    if not window.perBuyer or (used[window.counter.field] or 0) + units <= window.perBuyer then
+      local times = window.units and math.min(fit, room(window.counter, window.units) / units) or fit
+      if times >= 1 then return window, times - times % 1 end
+      first_full = first_full or window
+    end
+  end
+  return first_full and shortage(from, to, units, first_full) or 'limit_reached'
 end

@@ -11,13 +11,13 @@ end
 local function page_is_full(limit) return page_size >= limit or page_bytes >= PAGE_BYTES end
 
 local function page_at(position, more)
-  return 'ok', pack('>I8I8B', head.lineage, position, more and 1 or 0) .. concat(page)
+  return 'ok', pack('>I8I8B', head.lineage, position, more and 1 or 0) .. table.concat(page)
 end
 
 -- walk passes visit the events after a position, at most `most` of them or until the page is full, and returns the
 -- position reached. It leaves out events whose order retention has dropped.
 local function walk(position, most, limit, visit)
-  local stop = min(position + most, tip.events)
+  local stop = math.min(position + most, tip.events)
   local function each(state, _, at, buyer, order)
     if order then visit(state, at, buyer, order) end
     return page_is_full(limit)

@@ -4,12 +4,13 @@
 local function mended()
   local mend = head.mend
   if not mend then return true end
+  load_orders()
   local page = call('HSCAN', BOOK, mend.cursor, 'MATCH', '@*', 'COUNT', '400')
   for i = 1, #page[2], 2 do
     local buyer, order = sub(page[2][i], 1, 16), page[2][i + 1]
-    if byte(order) ~= TALLY then
-      if mend.log then emit_history(buyer, order) end
-      if mend.holds then watch_hold(buyer, order) end
+    if not orders.is_tally(order) then
+      if mend.log then orders.emit_history(buyer, order) end
+      if mend.holds then orders.watch_hold(buyer, order) end
     end
   end
   set('mend', page[1] ~= '0' and { cursor = page[1], log = mend.log, holds = mend.holds } or nil)
@@ -18,10 +19,10 @@ end
 
 -- thaw starts a new epoch, which outdates every earlier witness.
 local function thaw()
-  tip.epoch = max(now, tip.epoch + 1)
-  expire_cursors()
+  tip.epoch = math.max(now, tip.epoch + 1)
+  load_loss().expire_cursors()
   set('frozen', nil)
   -- An occurrence in progress may have sold already, so it joins this round rather than starting the next.
   set('edited', now)
-  set('ends', max(head.ends, now + 1))
+  set('ends', math.max(head.ends, now + 1))
 end

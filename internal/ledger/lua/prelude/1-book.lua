@@ -1,17 +1,15 @@
--- The prelude runs before every operation, its files in name order. docs/architecture.md describes the format.
--- This file reads and writes the book. Redis cannot undo a script, so writes wait in memory until flush().
+-- A script is the prelude's files in name order, one operation, and commit.lua. docs/architecture.md has the format.
+-- Lua makes each function anew in each call, so what a usual purchase can do without is made by a load_ function.
+--
+-- This file reads and writes the book. Redis cannot undo a script, so writes wait in memory for the commit.
 --
 -- KEYS     book (hash), log (stream), holds (sorted set), refused (sorted set)
--- ARGV[1]  not-after time, last version seen, whether WAIT follows, writer, then any witnesses
+-- ARGV[1]  see 7-open.lua
 
 local BOOK, LOG, HOLDS, REFUSED = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
-local FORMAT = 1
-local TIP = '>I8I8I8I8I8c8'
-local MOST_ARGUMENTS = 2000
+local FORMAT, MOST_ARGUMENTS, NEVER = 1, 3000, math.huge
 
-local call, pack, decode = redis.call, struct.pack, struct.unpack
-local sub, byte, concat = string.sub, string.byte, table.concat
-local max, min, NEVER = math.max, math.min, math.huge
+local call, pack, decode, sub = redis.call, struct.pack, struct.unpack, string.sub
 
 local clock = call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -26,15 +24,12 @@ local cache, writes, written, deferred = {}, {}, 0, {}
 -- digits is much faster than tostring, and has no exponent form.
 local function digits(n) return string.format('%d', n) end
 
--- prefetch reads fields[from..to] of the book in one call.
-local function prefetch(fields, from, to)
-  for first = from, to, MOST_ARGUMENTS do
-    local values = call('HMGET', BOOK, unpack(fields, first, min(first + MOST_ARGUMENTS - 1, to)))
-    for i = 1, #values do
-      local field = fields[first + i - 1]
-      if cache[field] == nil then cache[field] = values[i] end
-    end
-  end
+-- fetch returns fields[from..to] of the book as Redis has them, without this call's writes.
+local function fetch(fields, from, to)
+  if from > to then return {} end
+  local values = call('HMGET', BOOK, unpack(fields, from, math.min(to, from + MOST_ARGUMENTS - 1)))
+  for i = from + MOST_ARGUMENTS, to do values[#values + 1] = call('HGET', BOOK, fields[i]) end
+  return values
 end
 
 -- get returns a field of the book, or false.
@@ -62,26 +57,8 @@ local function defer(...)
   deferred[#deferred + 1] = { ... }
 end
 
-local function drop(field)
-  cache[field] = false
-  defer('HDEL', BOOK, field)
-end
-
 local function set(name, value)
   if head[name] ~= value then
     head[name], head_changed = value, true
   end
-end
-
-local function flush()
-  for first = 1, written, MOST_ARGUMENTS do
-    call('HSET', BOOK, unpack(writes, first, min(first + MOST_ARGUMENTS - 1, written)))
-  end
-  for i = 1, #deferred do call(unpack(deferred[i])) end
-end
-
--- refusal spells what internal/ledger turns into a sale.Refusal.
-local function refusal(code, reason, subject)
-  local text = code .. ' ' .. (reason or '') .. ' ' .. (subject or '')
-  return pack('>c1I2c0', '-', #text, text)
 end
