@@ -54,7 +54,11 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	if s.draining.Load() {
 		ctx.SetConnectionClose()
 	}
-	s.metrics.observe(r, code, time.Since(ctx.Time()))
+	took := time.Since(ctx.Time())
+	s.metrics.observe(r, code, took)
+	if c, ok := ctx.Conn().(*conn); ok {
+		c.yields = took > batchWait
+	}
 	x.RequestCtx = nil
 	exchanges.Put(x)
 }

@@ -1,7 +1,6 @@
 package endpoint
 
 import (
-	"errors"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -24,43 +23,23 @@ type reaper struct {
 	conns   sync.Map
 }
 
-type timedConn struct {
-	net.Conn
-	deadline atomic.Int64
-}
-
-type timedListener struct{ net.Listener }
-
-func (l timedListener) Accept() (net.Conn, error) {
-	for {
-		switch conn, err := l.Listener.Accept(); {
-		case err == nil:
-			return &timedConn{Conn: conn}, nil
-		case errors.Is(err, net.ErrClosed):
-			return nil, err
-		}
-		// fasthttp would stop serving for good on running out of file descriptors.
-		time.Sleep(50 * time.Millisecond)
-	}
-}
-
-func (r *reaper) allow(conn net.Conn, d time.Duration) {
-	if timed, ok := conn.(*timedConn); ok {
+func (r *reaper) allow(c net.Conn, d time.Duration) {
+	if timed, ok := c.(*conn); ok {
 		timed.deadline.Store(r.seconds.Load() + int64(d/time.Second))
 	}
 }
 
-func (r *reaper) note(conn net.Conn, state fasthttp.ConnState) {
+func (r *reaper) note(c net.Conn, state fasthttp.ConnState) {
 	switch state {
 	case fasthttp.StateNew:
-		r.allow(conn, requestTimeout)
-		r.conns.Store(conn, nil)
+		r.allow(c, requestTimeout)
+		r.conns.Store(c, nil)
 	case fasthttp.StateActive:
-		r.allow(conn, requestTimeout)
+		r.allow(c, requestTimeout)
 	case fasthttp.StateIdle:
-		r.allow(conn, idleTimeout)
+		r.allow(c, idleTimeout)
 	case fasthttp.StateClosed, fasthttp.StateHijacked:
-		r.conns.Delete(conn)
+		r.conns.Delete(c)
 	}
 }
 
@@ -72,8 +51,8 @@ func (r *reaper) run(stop <-chan struct{}) {
 		case <-ticks:
 		}
 		now := r.seconds.Add(1)
-		for conn := range r.conns.Range {
-			if timed, ok := conn.(*timedConn); ok && timed.deadline.Load() < now {
+		for c := range r.conns.Range {
+			if timed, ok := c.(*conn); ok && timed.deadline.Load() < now {
 				_ = timed.Close()
 			}
 		}

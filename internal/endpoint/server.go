@@ -65,7 +65,7 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 		SecureErrorLogMessage: true, Logger: serverLog{o.Log},
 	}
 	stopped := make(chan error, 1)
-	go func() { stopped <- s.http.Serve(timedListener{listener}) }()
+	go func() { stopped <- s.http.Serve(connListener{listener}) }()
 	done := make(chan struct{})
 	defer close(done)
 	go s.reaper.run(done)

@@ -1,33 +1,29 @@
 package ledger
 
 import (
-	"context"
 	"errors"
 	"runtime"
 	"sync"
-	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
 )
 
 const (
-	// A batch is bounded in requests and in their bytes, so that no script holds Redis for long.
+	// A batch is bounded in jobs and in their bytes, so that no script holds Redis for long.
 	mostJobs      = 256
 	mostBytes     = 48 << 10
 	mostQueued    = 8192
 	mostFillTurns = 8
+	// crowd is the size from which a batch is likely to have more of its kind unread in the sockets.
+	crowd = 16
 )
 
 var errOverloaded = &Failure{cause: errors.New("too many requests are waiting")}
 
-// batcher coalesces one sale's concurrent requests of one kind into script calls. The request that opens a batch
-// sends it, so an idle system adds no wait and no hand-over, and a batch grows for as long as Redis is busy.
+// batcher coalesces concurrent jobs. The job that opens a batch sends it, so an idle system adds no wait and no
+// hand-over, and a batch grows for as long as Redis is busy.
 type batcher[J any] struct {
-	book   *Book
-	script *script
-	encode func([]J) []any
-	decode func([]J, reply)
-	sizes  prometheus.Observer
+	// send does a batch's jobs. It takes them as late as it can, and at most once.
+	send   func(take func() []J) error
+	poller *poller
 
 	mu     sync.Mutex
 	open   *batch[J]
@@ -35,13 +31,13 @@ type batcher[J any] struct {
 }
 
 type batch[J any] struct {
-	jobs  []J
-	bytes int
-	err   error
-	done  chan struct{}
+	jobs         []J
+	bytes        int
+	err          error
+	sealed, done chan struct{}
 }
 
-// do returns once decode has given the job its answer, or with the error that its whole batch met.
+// do returns once send has given the job its answer, or with the error that its whole batch met.
 func (q *batcher[J]) do(job J, bytes int) error {
 	q.mu.Lock()
 	if q.queued >= mostQueued {
@@ -51,58 +47,59 @@ func (q *batcher[J]) do(job J, bytes int) error {
 	q.queued++
 	b, opens := q.open, q.open == nil
 	if opens {
-		b = &batch[J]{done: make(chan struct{})}
+		b = &batch[J]{sealed: make(chan struct{}), done: make(chan struct{})}
 		q.open = b
 	}
 	b.jobs, b.bytes = append(b.jobs, job), b.bytes+bytes
 	if len(b.jobs) == mostJobs || b.bytes >= mostBytes {
-		q.open = nil
+		q.seal(b)
 	}
 	q.mu.Unlock()
-
-	if opens {
-		q.send(b)
-	} else {
+	if !opens {
 		<-b.done
+		return b.err
 	}
-	return b.err
-}
 
-func (q *batcher[J]) send(b *batch[J]) {
-	r, err := q.book.run(context.Background(), time.Now().Add(patience), &call{script: q.script, args: func() []any {
-		q.fill(b)
-		q.sizes.Observe(float64(len(b.jobs)))
-		return q.encode(b.jobs)
-	}})
+	b.err = q.send(func() []J { return q.fill(b) })
 	q.mu.Lock()
 	q.seal(b)
 	q.queued -= len(b.jobs)
 	q.mu.Unlock()
-	if err == nil {
-		err = r.err()
-	}
-	if b.err = err; err == nil {
-		q.decode(b.jobs, r)
-	}
 	close(b.done)
+	return b.err
 }
 
-// fill lets the requests that are ready to run join the batch, and then seals it. It never waits for one to arrive.
-func (q *batcher[J]) fill(b *batch[J]) {
+// fill lets the requests that have arrived join the batch, and then seals it. It never waits for one to arrive.
+func (q *batcher[J]) fill(b *batch[J]) []J {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if q.yield(b); q.open == b && len(b.jobs) >= crowd {
+		q.mu.Unlock()
+		select {
+		case <-q.poller.next():
+		case <-b.sealed:
+		}
+		q.mu.Lock()
+		q.yield(b)
+	}
+	q.seal(b)
+	return b.jobs
+}
+
+// yield lets other goroutines run for as long as they add to the batch.
+func (q *batcher[J]) yield(b *batch[J]) {
 	for turns, size := 0, 0; q.open == b && size < len(b.jobs) && turns < mostFillTurns; turns++ {
 		size = len(b.jobs)
 		q.mu.Unlock()
 		runtime.Gosched()
 		q.mu.Lock()
 	}
-	q.seal(b)
 }
 
 func (q *batcher[J]) seal(b *batch[J]) {
 	if q.open == b {
 		q.open = nil
+		close(b.sealed)
 	}
 }
 

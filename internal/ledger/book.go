@@ -1,10 +1,12 @@
 package ledger
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -60,14 +62,32 @@ func newBook(s *Store, name sale.Name) *Book {
 		turn: make(chan struct{}, 1), sideDoor: make(chan struct{}, 1), refusals: map[sale.Code]int64{},
 	}
 	b.purchases = batcher[*purchase]{
-		book: b, script: buyScript, encode: encodePurchases, decode: decodePurchases,
-		sizes: s.metrics.batchSize.WithLabelValues("buy"),
+		poller: s.poller, send: sendTo(b, buyScript, "buy", encodePurchases, decodePurchases),
 	}
 	b.settlements = batcher[*settlement]{
-		book: b, script: settleScript, encode: encodeSettlements, decode: decodeSettlements,
-		sizes: s.metrics.batchSize.WithLabelValues("settle"),
+		poller: s.poller, send: sendTo(b, settleScript, "settle", encodeSettlements, decodeSettlements),
 	}
 	return b
+}
+
+// sendTo makes each batch one call of a script.
+func sendTo[J any](b *Book, s *script, kind string, encode func([]J) []any, decode func([]J, reply)) func(func() []J) error {
+	sizes := b.store.metrics.batchSize.WithLabelValues(kind)
+	return func(take func() []J) error {
+		var jobs []J
+		r, err := b.run(context.Background(), time.Now().Add(patience), &call{script: s, args: func() []any {
+			jobs = take()
+			sizes.Observe(float64(len(jobs)))
+			return encode(jobs)
+		}})
+		if err == nil {
+			err = r.err()
+		}
+		if err == nil {
+			decode(jobs, r)
+		}
+		return err
+	}
 }
 
 // CountRefusal adds a refused purchase to the counts that Watch writes to the ledger.

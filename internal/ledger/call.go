@@ -158,19 +158,16 @@ const headerAt = 7
 func (b *Book) attempt(c *call) (reply, error) {
 	// A batch belongs to many requests, so no caller's context may cut an attempt short.
 	lapses := time.Now().Add(attemptTimeout)
-	ctx, cancel := context.WithDeadline(context.Background(), lapses)
-	defer cancel()
-
-	n, err := b.store.route(ctx, b.keys[0], b.line.redirect)
+	n, err := b.store.route(lapses, b.keys[0], b.line.redirect)
 	var s *setup
 	if err == nil && b.store.options.Durability == DurabilityAuto {
-		s, err = n.check(ctx)
+		s, err = n.check(lapses)
 	}
 	if err != nil {
 		return reply{}, b.reroute(err)
 	}
 	// An attempt that got its place too late to wait for the replicas could only end in doubt.
-	if !enter(ctx, n.places, lapses.Add(-waitTimeout)) {
+	if !enter(context.Background(), n.places, lapses.Add(-waitTimeout)) {
 		return reply{}, errBusy
 	}
 	defer func() { <-n.places }()
@@ -179,10 +176,11 @@ func (b *Book) attempt(c *call) (reply, error) {
 		c.command = append([]any{"evalsha", c.script.hash, len(b.keys), &b.keys[0], &b.keys[1], &b.keys[2], &b.keys[3], nil}, c.args()...)
 	}
 	c.command[headerAt] = b.header(lapses.UnixMilli()+n.skew.Load(), s.waitsFor() > 0, c)
-	raw, err := n.send(ctx, c.command, b.line.asking, s)
+	t := trip{command: c.command, asking: b.line.asking, setup: s, lapses: lapses}
+	raw, err := n.send(t)
 	if redis.HasErrorPrefix(err, "NOSCRIPT") {
 		c.command[0], c.command[1] = "eval", c.script.source
-		raw, err = n.send(ctx, c.command, b.line.asking, s)
+		raw, err = n.send(t)
 	}
 	var r reply
 	if raw != "" {

@@ -6,22 +6,31 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
 // route returns the node that serves a key, or the one at addr if a redirection named it.
 // A Cluster's nodes get clients of their own, because a redirection can name one that holds no slot yet.
-func (s *Store) route(ctx context.Context, key, addr string) (*node, error) {
+func (s *Store) route(deadline time.Time, key, addr string) (*node, error) {
 	if s.cluster == nil {
 		return s.primary, nil
 	}
 	if addr == "" {
+		ctx, cancel := context.WithDeadline(context.Background(), deadline)
+		defer cancel()
 		owner, err := s.cluster.MasterForKey(ctx, key)
 		if err != nil {
 			return nil, err
 		}
 		addr = owner.Options().Addr
+	}
+	s.mu.RLock()
+	known := s.nodes[addr]
+	s.mu.RUnlock()
+	if known != nil {
+		return known, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

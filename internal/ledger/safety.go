@@ -57,9 +57,11 @@ func (s *setup) fault(replicas int64) error {
 }
 
 // check returns the node's setup, or why it must not be used now.
-func (n *node) check(ctx context.Context) (*setup, error) {
+func (n *node) check(deadline time.Time) (*setup, error) {
 	s := n.setup.Load()
 	if s == nil || s.outdated.Load() || time.Since(s.read) > setupLifetime || s.fault(s.replicas) != nil {
+		ctx, cancel := context.WithDeadline(context.Background(), deadline)
+		defer cancel()
 		var err error
 		s, err = n.inspect(ctx, s)
 		if n.silent.Store(err != nil); err != nil {

@@ -52,6 +52,7 @@ type Store struct {
 	primary *node
 	// searches bounds the connections that requests for unknown sales can take.
 	searches chan struct{}
+	poller   *poller
 	metrics  *metrics
 	lastLog  atomic.Int64
 	// skew is that of the node that answered last.
@@ -77,11 +78,15 @@ func Open(o Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Redis URL: %w", err)
 	}
+	poller, err := startPoller()
+	if err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
 	// Calls report their own failures, at a bounded rate.
 	silenceClient()
 	s := &Store{
 		options: o, client: client, sentinel: strings.Contains(o.URL, "+sentinel://"),
-		searches: make(chan struct{}, 4), books: map[sale.Name]*Book{}, nodes: map[string]*node{},
+		poller: poller, searches: make(chan struct{}, 4), books: map[sale.Name]*Book{}, nodes: map[string]*node{},
 	}
 	s.metrics = newMetrics(s)
 	switch client := client.(type) {
@@ -97,7 +102,7 @@ func Open(o Options) (*Store, error) {
 func (s *Store) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err := s.client.Close()
+	err := errors.Join(s.client.Close(), s.poller.stop())
 	for _, n := range s.nodes {
 		err = errors.Join(err, n.client.Close())
 	}

@@ -55,7 +55,7 @@ func (s *Store) Watch(ctx context.Context) {
 	defer tending.Wait()
 	places := make(chan struct{}, mostTending)
 	for {
-		listed, safety := s.readRegistry(ctx), s.safety(ctx)
+		listed, safety := s.readRegistry(ctx), s.safety()
 		books := s.allBooks()
 		pulses := s.takePulses(ctx, books)
 		now := toMillis(s.Now())
@@ -176,17 +176,15 @@ func (s *Store) takePulses(ctx context.Context, books []*Book) []string {
 
 // safety changes when a server turns unsafe, or safe again, under idle sales.
 // It leaves out a server that did not answer, which may be gone for good, until a call reaches it again.
-func (s *Store) safety(ctx context.Context) string {
+func (s *Store) safety() string {
 	if s.options.Durability == DurabilityNone {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	silent, unsafe := 0, 0
+	silent, unsafe, deadline := 0, 0, time.Now().Add(attemptTimeout)
 	for _, n := range s.allNodes() {
 		if n.silent.Load() {
 			silent++
-		} else if _, err := n.check(ctx); err != nil && isLasting(err) {
+		} else if _, err := n.check(deadline); err != nil && isLasting(err) {
 			unsafe++
 		}
 	}
