@@ -10,9 +10,12 @@ import (
 	"flag"
 	"io"
 	"log"
+	"net"
 	"net/http"
+	"runtime"
 	"runtime/debug"
 	"sync/atomic"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/valyala/fasthttp"
@@ -53,7 +56,10 @@ func main() {
 		// A connection for each caller lets Redis answer many of them in one pass of its event loop.
 		log.Fatal(serveNetHTTP(*listen, scripted(redis.NewClient(&redis.Options{Addr: *addr, PoolSize: 256}), *sha)))
 	case "tuned":
-		pipeliner, err := redis.NewClient(&redis.Options{Addr: *addr}).AutoPipeline()
+		options := redis.DefaultBlockingAutoPipelineOptions()
+		// A moment's delay fills the pipelines, which is worth a third more orders.
+		options.MaxFlushDelay = 20 * time.Microsecond
+		pipeliner, err := redis.NewClient(&redis.Options{Addr: *addr}).AutoPipelineWithOptions(options)
 		if err != nil {
 			log.Fatal(err)
 		}
@@ -160,5 +166,25 @@ func serveFastHTTP(listen string, buy shop) error {
 		ctx.SetStatusCode(result.status)
 		ctx.SetBodyString(result.body)
 	}}
-	return server.ListenAndServe(listen)
+	listener, err := net.Listen("tcp", listen)
+	if err != nil {
+		return err
+	}
+	return server.Serve(yieldingListener{listener})
+}
+
+// A yieldingConn lets others go first before it reads, as FlashSale's do, which spares reads that find nothing.
+type (
+	yieldingConn     struct{ net.Conn }
+	yieldingListener struct{ net.Listener }
+)
+
+func (c yieldingConn) Read(into []byte) (int, error) {
+	runtime.Gosched()
+	return c.Conn.Read(into)
+}
+
+func (l yieldingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return yieldingConn{conn}, err
 }
