@@ -7,6 +7,7 @@ import (
 	"math"
 	"net"
 	"os"
+	"runtime/debug"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -58,6 +59,10 @@ func run() error {
 	defer stop()
 	group, ctx := errgroup.WithContext(ctrl.SetupSignalHandler())
 	if s.servesEndpoint() {
+		if os.Getenv("GOGC") == "" {
+			// Most of its heap is buffers and caches, and a request leaves little garbage, so headroom buys no speed.
+			debug.SetGCPercent(40)
+		}
 		gate, err := auth.Open(background, s.authFile, log.WithName("auth"))
 		if err != nil {
 			return err

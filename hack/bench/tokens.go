@@ -66,9 +66,12 @@ func (l *login) sign(method jwt.SigningMethod, n int) (tokens []string, err erro
 	return tokens, nil
 }
 
+// cachedTokens fills the endpoint's cache of verified tokens.
+const cachedTokens = 40_000
+
 func (b *bench) tokens() error {
 	rs256, rsErr := b.login.sign(jwt.SigningMethodRS256, 5000)
-	es256, esErr := b.login.sign(jwt.SigningMethodES256, 20_000)
+	es256, esErr := b.login.sign(jwt.SigningMethodES256, cachedTokens)
 	if err := errors.Join(rsErr, esErr); err != nil {
 		return err
 	}
@@ -81,10 +84,10 @@ func (b *bench) tokens() error {
 		}
 		return buyOnce(t)
 	}
-	regulars := b.withTokens("token seen before, buying again", es256)
+	regulars := b.withTokens("token seen before, buying again", nil)
 	regulars.prepare = func(t *target) (load, error) {
-		l := buying(tokenPurchases(es256)...)
-		_, err := t.fill(l, len(es256))
+		l := buying(tokenPurchases(es256[:20_000])...)
+		_, err := t.fill(l, len(l.requests))
 		return l, err
 	}
 	all, err := b.compare(trial{name: "plain purchase", load: b.hotLoad()}, seen, regulars,
@@ -95,6 +98,7 @@ func (b *bench) tokens() error {
 	for i, g := range []goal{atLeast(0.7), atLeast(0.7), {}, {}} {
 		b.judgeRatio("Rate", successRate, all[i+1], all[0], g)
 	}
+	b.judge("Endpoint's peak memory with a full cache of tokens", "%.0f MiB", atMost(64), all[1].values(peakMiB)...)
 	return nil
 }
 

@@ -17,18 +17,23 @@ const (
 
 // Caller is the holder of a valid credential. Callers are shared between requests, so nothing changes one.
 type Caller struct {
-	Role Role
-	// Name is the API key's name or the token's issuer. It is safe to log.
-	Name string
+	*Entry
 	// Buyer and Groups come from a token, and are empty for an API key.
 	Buyer  string
 	Groups []string
+}
+
+// Entry is what the auth file says of an API key, or of all the tokens that one of its buyerTokens accepts.
+type Entry struct {
+	Role Role
+	// Name is the API key's name or the token's issuer. It is safe to log.
+	Name string
 
 	namespaces namespaces
 }
 
 // Reaches reports whether the credential is good for sales in the namespace.
-func (c *Caller) Reaches(namespace string) bool { return c.namespaces.has(namespace) }
+func (e *Entry) Reaches(namespace string) bool { return e.namespaces.has(namespace) }
 
 // wildcard stands for every namespace, or every origin.
 const wildcard = "*"

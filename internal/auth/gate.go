@@ -138,11 +138,12 @@ func (g *Gate) load(ctx context.Context, r reading) error {
 		if key.Admin {
 			role = Admin
 		}
-		p.keys[g.fingerprints.of([]byte(key.Key))] = &Caller{Role: role, Name: key.Name, namespaces: key.Namespaces}
+		p.keys[g.fingerprints.of([]byte(key.Key))] = &Caller{Entry: &Entry{Role: role, Name: key.Name, namespaces: key.Namespaces}}
 	}
 	g.followIssuers(ctx, f.BuyerTokens)
 	for _, issuer := range f.BuyerTokens {
-		p.byIssuer[issuer.Issuer] = append(p.byIssuer[issuer.Issuer], verifier{issuer, g.keySets[issuer.JWKSURL]})
+		entry := &Entry{Role: Buyer, Name: issuer.Issuer, namespaces: issuer.Namespaces}
+		p.byIssuer[issuer.Issuer] = append(p.byIssuer[issuer.Issuer], verifier{issuer, g.keySets[issuer.JWKSURL], entry})
 	}
 	for _, origin := range f.CORSOrigins {
 		p.origins[origin] = true

@@ -219,7 +219,7 @@ func BenchmarkVerifyATokenSeenForTheFirstTime(b *testing.B) {
 	for method, key := range map[jwt.SigningMethod]crypto.Signer{jwt.SigningMethodRS256: rsaKey(), jwt.SigningMethodES256: ecKey(b)} {
 		keys := &keySet{}
 		keys.keys.Store(&[]signingKey{{id: "k", public: key.Public()}})
-		issuers := map[string][]verifier{"login": {{tokenIssuer{Audience: "flashsale"}, keys}}}
+		issuers := map[string][]verifier{"login": {{tokenIssuer{Audience: "flashsale"}, keys, &Entry{}}}}
 		token := tokenBy(b, method, "k", key)
 		b.Run(method.Alg(), func(b *testing.B) {
 			for b.Loop() {

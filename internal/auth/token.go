@@ -44,38 +44,41 @@ var (
 // verifier checks tokens against one buyerTokens entry. Its keys are nil if the entry has an HMAC secret.
 type verifier struct {
 	tokenIssuer
-	keys *keySet
+	keys  *keySet
+	entry *Entry
 }
 
 // verify tries a token on every entry of its issuer, so that the grant holds whichever namespace is asked for next.
-func verify(raw string, byIssuer map[string][]verifier) (grant, error) {
+func verify(raw string, byIssuer map[string][]verifier) (*grant, error) {
 	claims := jwt.MapClaims{}
 	token, _, err := tokenParser.ParseUnverified(raw, claims)
 	if errors.Is(err, jwt.ErrTokenUnverifiable) {
-		return grant{}, errAlgorithm
+		return nil, errAlgorithm
 	} else if err != nil {
-		return grant{}, errUnknown
+		return nil, errUnknown
 	}
 	if _, ok := token.Header["crit"]; ok {
-		return grant{}, errCritical
+		return nil, errCritical
 	}
 	// Times come first, so that old tokens signed with a retired key start no fetch of the issuer's keys.
 	expires, err := lifetime(claims)
 	if err != nil {
-		return grant{}, err
+		return nil, err
 	}
 	issuer, _ := claims["iss"].(string)
-	granted, cause := grant{expires: expires}, errIssuer
+	var granted *grant
+	end, cause := &granted, errIssuer
 	for _, v := range byIssuer[issuer] {
 		caller, err := v.admit(token, claims)
 		if err == nil {
-			granted.callers = append(granted.callers, caller)
+			*end = &grant{Caller: *caller, expires: expires}
+			end = &(*end).next
 		} else if errors.Is(cause, errIssuer) || !errors.Is(err, errAudience) {
 			cause = err
 		}
 	}
-	if len(granted.callers) == 0 {
-		return grant{}, cause
+	if granted == nil {
+		return nil, cause
 	}
 	return granted, nil
 }
@@ -113,7 +116,7 @@ func (v *verifier) admit(token *jwt.Token, claims jwt.MapClaims) (*Caller, error
 	if err != nil {
 		return nil, err
 	}
-	return &Caller{Role: Buyer, Name: v.Issuer, Buyer: v.BuyerPrefix + subject, Groups: groups, namespaces: v.Namespaces}, nil
+	return &Caller{Entry: v.entry, Buyer: v.BuyerPrefix + subject, Groups: groups}, nil
 }
 
 func (v *verifier) checkSignature(token *jwt.Token) error {

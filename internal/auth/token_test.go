@@ -73,8 +73,8 @@ func TestATokenNamesItsBuyerAndGroups(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := open(t, withHMAC(c.fields)).expect(hmacToken(t, c.claims), nil)
-			want := &Caller{Role: Buyer, Name: "login", Buyer: c.buyer, Groups: c.groups, namespaces: namespaces{"shop"}}
-			if diff := cmp.Diff(want, got, cmp.AllowUnexported(Caller{})); diff != "" {
+			want := &Caller{Entry: &Entry{Role: Buyer, Name: "login", namespaces: namespaces{"shop"}}, Buyer: c.buyer, Groups: c.groups}
+			if diff := cmp.Diff(want, got, cmp.AllowUnexported(Entry{})); diff != "" {
 				t.Error(diff)
 			}
 		})

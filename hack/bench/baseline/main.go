@@ -51,10 +51,15 @@ func main() {
 	// With so small a heap, the default would collect many times a second.
 	debug.SetGCPercent(800)
 
+	listener, err := net.Listen("tcp", *listen)
+	if err != nil {
+		log.Fatal(err)
+	}
+
 	switch *design {
 	case "plain":
 		// A connection for each caller lets Redis answer many of them in one pass of its event loop.
-		log.Fatal(serveNetHTTP(*listen, scripted(redis.NewClient(&redis.Options{Addr: *addr, PoolSize: 256}), *sha)))
+		log.Fatal(serveNetHTTP(listener, scripted(redis.NewClient(&redis.Options{Addr: *addr, PoolSize: 256}), *sha)))
 	case "tuned":
 		options := redis.DefaultBlockingAutoPipelineOptions()
 		// A moment's delay fills the pipelines, which is worth a third more orders.
@@ -63,12 +68,12 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		log.Fatal(serveFastHTTP(*listen, withSoldOutFlag(scripted(pipeliner, *sha))))
+		log.Fatal(serveFastHTTP(yieldingListener{listener}, withSoldOutFlag(scripted(pipeliner, *sha))))
 	case "watch", "watch-once":
 		// Each further connection is a further rival, so the small default pool suits this design.
-		log.Fatal(serveNetHTTP(*listen, optimistic(redis.NewClient(&redis.Options{Addr: *addr}), *design == "watch")))
+		log.Fatal(serveNetHTTP(listener, optimistic(redis.NewClient(&redis.Options{Addr: *addr}), *design == "watch")))
 	case "fixed":
-		log.Fatal(serveFastHTTP(*listen, func(string) answer { return soldOut }))
+		log.Fatal(serveFastHTTP(listener, func(string) answer { return soldOut }))
 	}
 	log.Fatalf("unknown -design %q", *design)
 }
@@ -149,10 +154,10 @@ func attempt(ctx context.Context, conn *redis.Conn, buyer string) answer {
 	return answer{http.StatusCreated, id.Val()}
 }
 
-func serveNetHTTP(listen string, buy shop) error {
+func serveNetHTTP(listener net.Listener, buy shop) error {
 	// Naming the type saves net/http from sniffing it.
 	plainText := []string{"text/plain"}
-	return http.ListenAndServe(listen, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		result := buy(r.Header.Get(buyerHeader))
 		w.Header()["Content-Type"] = plainText
 		w.WriteHeader(result.status)
@@ -160,17 +165,13 @@ func serveNetHTTP(listen string, buy shop) error {
 	}))
 }
 
-func serveFastHTTP(listen string, buy shop) error {
+func serveFastHTTP(listener net.Listener, buy shop) error {
 	server := fasthttp.Server{NoDefaultServerHeader: true, Handler: func(ctx *fasthttp.RequestCtx) {
 		result := buy(string(ctx.Request.Header.Peek(buyerHeader)))
 		ctx.SetStatusCode(result.status)
 		ctx.SetBodyString(result.body)
 	}}
-	listener, err := net.Listen("tcp", listen)
-	if err != nil {
-		return err
-	}
-	return server.Serve(yieldingListener{listener})
+	return server.Serve(listener)
 }
 
 // A yieldingConn lets others go first before it reads, as FlashSale's do, which spares reads that find nothing.
