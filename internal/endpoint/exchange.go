@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 	"unsafe"
 
@@ -33,8 +32,6 @@ type exchange struct {
 	purchase sale.Purchase
 }
 
-var exchanges = sync.Pool{New: func() any { return new(exchange) }}
-
 func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 var (
@@ -44,7 +41,8 @@ var (
 )
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
-	x := exchanges.Get().(*exchange) //nolint:forcetypeassert // The pool holds nothing else.
+	c := ctx.Conn().(*conn) //nolint:forcetypeassert // The listener makes nothing else.
+	x := &c.exchange
 	x.RequestCtx, x.server, x.caller = ctx, s, nil
 	r, err := x.dispatch()
 	code := codeOK
@@ -56,11 +54,7 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	}
 	took := time.Since(ctx.Time())
 	s.metrics.observe(r, code, took)
-	if c, ok := ctx.Conn().(*conn); ok {
-		c.yields = took > batchWait
-	}
-	x.RequestCtx = nil
-	exchanges.Put(x)
+	c.yields = took > batchWait
 }
 
 func (x *exchange) dispatch() (*route, error) {

@@ -13,6 +13,9 @@ import (
 // mostRounds keeps a mistyped round in an export from becoming the sale's round.
 const mostRounds = 10_000_000
 
+// mostRestoredLines bounds the work of one script, since each line of a restored order reads and writes a counter.
+const mostRestoredLines = 768
+
 // Restore merges exported orders into a frozen ledger, which stays frozen. It checks them all before it stores any,
 // and repeating it changes nothing.
 func (b *Book) Restore(ctx context.Context, orders []sale.Order) (sale.Restored, error) {
@@ -26,9 +29,9 @@ func (b *Book) Restore(ctx context.Context, orders []sale.Order) (sale.Restored,
 		args = append(args, id.buyer(), record)
 	}
 	for done := 0; ; {
-		end, size := done, 0
-		for ; end < len(orders) && end-done < mostJobs && size < mostBytes; end++ {
-			size += lineWeight * len(orders[end].Items) * 4
+		end, lines := done, 0
+		for ; end < len(orders) && end-done < mostJobs && lines < mostRestoredLines; end++ {
+			lines += len(orders[end].Items)
 		}
 		r, err := b.ask(ctx, restoreScript, args[2*done:2*end]...)
 		if err != nil {

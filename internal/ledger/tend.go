@@ -82,9 +82,8 @@ func (b *Book) Terms(ctx context.Context) (*sale.Terms, error) {
 		return terms, nil
 	}
 	// A stampede on a sale that this process has not seen yet shares one call.
-	_, err, _ := b.firstLook.Do("", func() (any, error) { return b.tend(ctx) })
-	if err != nil {
-		return nil, &Failure{cause: err}
+	if _, err, _ := b.firstLook.Do("", func() (any, error) { return b.tend(ctx) }); err != nil {
+		return nil, err
 	}
 	if terms := b.terms.Load(); terms != nil {
 		return terms, nil

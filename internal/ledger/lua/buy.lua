@@ -50,8 +50,8 @@ local function judge(i)
   return choose(from, to, units, windows, used or NO_USAGE)
 end
 
--- extend returns where a run ends that has this outcome, at last at the latest. It stores the run's orders.
-local function extend(first, last, outcome, suffix)
+-- run_end returns where a run with this outcome ends, at last at the latest. Given a suffix, it stores the run's orders.
+local function run_end(first, last, outcome, suffix)
   local i, began_new = first, not cache[argv[BUYER + first]]
   repeat
     if suffix then
@@ -64,9 +64,35 @@ local function extend(first, last, outcome, suffix)
   return i - 1
 end
 
-local answers, answered, admitted = { pack('>I8', deadline) }, 1, {}
-local placed, placed_from = {}, 1
+-- place makes the orders of a run, and returns where it ends.
+local placed = {}
+local function place(first, last, window)
+  local name = window.name or ''
+  last = run_end(first, last, window, name .. string.char(#name))
+  local n, cap = last - first + 1, window.counter
+  for i = from, to do goods[i][counted_as] = goods[i][counted_as] + n * quantities[i] end
+  lifetime[counted_as], all_goods[counted_as] = lifetime[counted_as] + n * units, all_goods[counted_as] + n * units
+  if cap then cap[counted_as] = cap[counted_as] + n * units end
+  placed[#placed + 1] = n == size and argv[4] or sub(argv[4], (first - 1) * ADDRESS_BYTES + 1, last * ADDRESS_BYTES)
+  return last, '+', name
+end
+
+-- turn_away is place for a refusal. It remembers who came too late, if the sale asks for that.
 local refused_room
+local function turn_away(first, last, refusal)
+  last = run_end(first, last, refusal)
+  if rules.keepRefused and sub(refusal, 1, 8) == 'sold_out' then
+    refused_room = refused_room or rules.keepRefused - (call('ZCARD', REFUSED) - 1)
+    for i = first, last do
+      if refused_room <= 0 then break end
+      local _, buyer = decode('>I2c0Bc0', argv[BODY + i], 21)
+      refused_room = refused_room - call('ZADD', REFUSED, 'NX', digits(now), buyer)
+    end
+  end
+  return last, '-', refusal
+end
+
+local answers, answered, admitted = { pack('>I8', deadline) }, 1, {}
 local first, at = 1, 1
 while at <= #argv[2] do
   local purchases, lines, listed
@@ -80,39 +106,23 @@ while at <= #argv[2] do
     local outcome, detail = judge(first)
     local through, kind, text = first, '=', detail
     if outcome and detail then
-      kind, text = '+', outcome.name or ''
-      through = extend(first, detail <= last - first and first + detail - 1 or last, outcome, text .. string.char(#text))
-      local n, window = through - first + 1, outcome.counter
-      for i = from, to do goods[i][counted_as] = goods[i][counted_as] + n * quantities[i] end
-      lifetime[counted_as], all_goods[counted_as] = lifetime[counted_as] + n * units, all_goods[counted_as] + n * units
-      if window then window[counted_as] = window[counted_as] + n * units end
-    else
-      if outcome then through, kind, text = extend(first, last, outcome), '-', outcome end
-      if first > placed_from then
-        placed[#placed + 1] = sub(argv[4], (placed_from - 1) * ADDRESS_BYTES + 1, (first - 1) * ADDRESS_BYTES)
-      end
-      placed_from = through + 1
-      for i = first, outcome and rules.keepRefused and sub(outcome, 1, 8) == 'sold_out' and through or 0 do
-        refused_room = refused_room or rules.keepRefused - (call('ZCARD', REFUSED) - 1)
-        if refused_room <= 0 then break end
-        local _, buyer = decode('>I2c0Bc0', argv[BODY + i], 21)
-        refused_room = refused_room - call('ZADD', REFUSED, 'NX', digits(now), buyer)
-      end
+      through, kind, text = place(first, detail <= last - first and first + detail - 1 or last, outcome)
+    elseif outcome then
+      through, kind, text = turn_away(first, last, outcome)
     end
     answers[answered + 1], answers[answered + 2] = pack('>I2c1I4', through - first + 1, kind, #text), text
-    answered = answered + 2
+    answered, first = answered + 2, through + 1
     for i = from, kind == '-' and 0 or to do
       answered = answered + 1
       answers[answered] = pack('>I4', room(goods[i], goods[i].stock))
     end
-    first = through + 1
   end
 end
 
-placed = placed_from == 1 and argv[4] or table.concat(placed) .. sub(argv[4], (placed_from - 1) * ADDRESS_BYTES + 1)
-if placed ~= '' then
-  tip.orders = tip.orders + #placed / ADDRESS_BYTES
-  emit(pack('>c1I4', rules.hold and 'H' or 'S', head.round), placed)
-  if rules.hold then lapse_at(deadline, placed) end
+if placed[1] then
+  local listed = placed[2] and table.concat(placed) or placed[1]
+  tip.orders = tip.orders + #listed / ADDRESS_BYTES
+  emit(pack('>c1I4', rules.hold and 'H' or 'S', head.round), listed)
+  if rules.hold then lapse_at(deadline, listed) end
 end
 return 'ok', table.concat(answers)
