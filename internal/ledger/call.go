@@ -3,12 +3,9 @@ package ledger
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-
-	"flashsale.dev/operator/internal/sale"
 )
 
 // A call's last attempt starts within patience and ends within attemptTimeout, after which the script refuses it.
@@ -19,18 +16,6 @@ const (
 	waitTimeout    = time.Second
 	retryPause     = 25 * time.Millisecond
 )
-
-// Failure is a call that got no answer from Redis.
-type Failure struct {
-	// InDoubt says that the call may have taken effect.
-	InDoubt bool
-	cause   error
-}
-
-func (f *Failure) Error() string { return "Redis: " + f.cause.Error() }
-func (f *Failure) Unwrap() error { return f.cause }
-
-var errBusy = errors.New("too busy to answer in time")
 
 // line is the state of the conversation with Redis. It belongs to whoever has the turn.
 type line struct {
@@ -58,24 +43,6 @@ type call struct {
 
 	command []any
 	inDoubt bool
-}
-
-// reply is a script's confirmed answer.
-type reply struct {
-	verdict string
-	now     time.Time
-	Witness
-	events, orders int64
-	result         reader
-	// retried says that an earlier attempt may have taken effect.
-	retried bool
-}
-
-func (r *reply) err() error {
-	if r.verdict == "ok" {
-		return nil
-	}
-	return refuse(sale.Code(r.verdict))
 }
 
 // enter takes one of a room's places, and reports whether it got there in time.
@@ -200,43 +167,4 @@ func (b *Book) attempt(c *call) (reply, error) {
 	}
 	b.noteEvents(r.events)
 	return r, nil
-}
-
-// header is ARGV[1] of every script. See lua/prelude/7-open.lua.
-func (b *Book) header(notAfter int64, waits bool, c *call) []byte {
-	header := appendNumber(appendNumber(make([]byte, 0, 96), 8, notAfter), 8, b.line.seen)
-	header = append(appendFlag(appendFlag(header, waits), c.makesLedger), b.writer...)
-	if b.line.own != b.line.witness {
-		header = appendWitness(header, b.line.own, false)
-	}
-	return appendWitness(appendWitness(header, b.line.witness, false), c.recorded, true)
-}
-
-func appendWitness(to []byte, w Witness, fromStatus bool) []byte {
-	if w.Epoch == 0 {
-		return to
-	}
-	to = appendNumber(appendNumber(appendNumber(to, 8, w.Epoch), 8, w.Version), 4, w.Round)
-	var writer [writerBytes]byte
-	copy(writer[:], w.Writer)
-	return appendFlag(append(to, writer[:]...), fromStatus)
-}
-
-func readReply(raw reader) reply {
-	r := reply{verdict: raw.text(1), now: raw.time()}
-	r.Round, r.Epoch, r.Version, r.events, r.orders = raw.number(4), raw.number(8), raw.number(8), raw.number(8), raw.number(8)
-	raw.take(8) // the next deadline of a hold
-	r.Writer = string([]byte(raw.take(writerBytes)))
-	if r.Epoch == 0 {
-		r.Witness = Witness{}
-	}
-	r.result = raw
-	return r
-}
-
-// complain logs trouble with Redis, at most once a second however many calls meet it.
-func (s *Store) complain(name sale.Name, err error) {
-	if now := time.Now().Unix(); s.lastLog.Swap(now) != now {
-		s.options.Log.Info("Redis did not answer", "sale", name.String(), "cause", fmt.Sprint(err))
-	}
 }

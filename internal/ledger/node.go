@@ -3,18 +3,13 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
-
-var errUnconfirmed = errors.New("not every replica has acknowledged")
 
 // node is one primary, or under Sentinel whichever server is the primary.
 type node struct {
@@ -110,24 +105,4 @@ func (s *setup) confirm(acknowledged *redis.IntCmd, role *redis.SliceCmd) error 
 		return errUnconfirmed
 	}
 	return nil
-}
-
-// mayHaveRun reports whether a script may have changed the ledger although sending it failed with err.
-func mayHaveRun(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return false
-	}
-	if _, answered := errors.AsType[redis.Error](err); answered {
-		return isScriptFault(err)
-	}
-	return !errors.Is(err, redis.ErrPoolTimeout)
-}
-
-// isScriptFault reports whether a script started and then failed. Redis names the script in such errors alone.
-func isScriptFault(err error) bool { return strings.Contains(err.Error(), "user_script") }
-
-// isLasting reports whether trying again within a request's patience is pointless.
-func isLasting(err error) bool {
-	_, unsafe := errors.AsType[*UnsafeError](err)
-	return unsafe || isScriptFault(err) || redis.IsOOMError(err) || redis.IsAuthError(err) || redis.IsPermissionError(err)
 }
