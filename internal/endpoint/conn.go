@@ -14,8 +14,7 @@ type conn struct {
 	// deadline is on the reaper's clock.
 	deadline atomic.Int64
 	// yields says that the last answer was one of a large batch.
-	yields   bool
-	exchange exchange
+	yields bool
 }
 
 // batchWait is how long a request must have waited to have been in a large batch.

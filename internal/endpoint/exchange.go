@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -32,6 +33,9 @@ type exchange struct {
 	purchase sale.Purchase
 }
 
+// An exchange that lived in its connection would hold on to the largest basket ever sent there.
+var exchanges = sync.Pool{New: func() any { return new(exchange) }}
+
 func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 var (
@@ -41,8 +45,7 @@ var (
 )
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
-	c := ctx.Conn().(*conn) //nolint:forcetypeassert // The listener makes nothing else.
-	x := &c.exchange
+	x := exchanges.Get().(*exchange) //nolint:forcetypeassert // The pool holds nothing else.
 	x.RequestCtx, x.server, x.caller = ctx, s, nil
 	r, err := x.dispatch()
 	code := codeOK
@@ -54,7 +57,11 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	}
 	took := time.Since(ctx.Time())
 	s.metrics.observe(r, code, took)
-	c.yields = took > batchWait
+	if c, ok := ctx.Conn().(*conn); ok {
+		c.yields = took > batchWait
+	}
+	x.RequestCtx = nil
+	exchanges.Put(x)
 }
 
 func (x *exchange) dispatch() (*route, error) {

@@ -122,6 +122,13 @@ func TestPurchaseThatNeverReachedRedisIsNotInDoubt(t *testing.T) {
 	s.replays(order)
 }
 
+func TestFailureToLearnTheTermsPutsNoPurchaseInDoubt(t *testing.T) {
+	t.Parallel()
+	s, proxy := newShop(t, planOf(1)).behindProxy()
+	proxy.Hang()
+	same(t, "in doubt", false, failsWith[*ledger.Failure](t, errorOf(s.Terms(t.Context()))).InDoubt)
+}
+
 func TestSellingGoesOnThroughScriptFlushes(t *testing.T) {
 	server := testbed.Redis(t)
 	s := newShopAt(t, server.URL(), planOf(100))

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -82,7 +83,12 @@ func (b *Book) Terms(ctx context.Context) (*sale.Terms, error) {
 		return terms, nil
 	}
 	// A stampede on a sale that this process has not seen yet shares one call.
-	if _, err, _ := b.firstLook.Do("", func() (any, error) { return b.tend(ctx) }); err != nil {
+	_, err, _ := b.firstLook.Do("", func() (any, error) { return b.tend(ctx) })
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		// Doubt about that call is no doubt about the request, which has not been sent.
+		err = &Failure{cause: failure.cause}
+	}
+	if err != nil {
 		return nil, err
 	}
 	if terms := b.terms.Load(); terms != nil {
