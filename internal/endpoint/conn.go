@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"bufio"
 	"errors"
 	"net"
 	"runtime"
@@ -11,14 +12,20 @@ import (
 // conn is a caller's connection.
 type conn struct {
 	net.Conn
+	// fasthttp awaits a request by reading one byte, which without this would cost a system call of its own.
+	input *bufio.Reader
 	// deadline is on the reaper's clock.
 	deadline atomic.Int64
 	// yields says that the last answer was one of a large batch.
 	yields bool
 }
 
-// batchWait is how long a request must have waited to have been in a large batch.
-const batchWait = 250 * time.Microsecond
+const (
+	// usualRequestBytes holds a purchase with a buyer token.
+	usualRequestBytes = 1536
+	// batchWait is how long a request must have waited to have been in a large batch.
+	batchWait = 250 * time.Microsecond
+)
 
 // Read lets the rest of a batch be answered first. By then a busy caller's next request has come, which spares a read
 // that finds nothing and a sleep. Requests that never wait must not yield: Go would stop looking at other sockets.
@@ -27,7 +34,7 @@ func (c *conn) Read(into []byte) (int, error) {
 		c.yields = false
 		runtime.Gosched()
 	}
-	return c.Conn.Read(into)
+	return c.input.Read(into)
 }
 
 type connListener struct{ net.Listener }
@@ -36,7 +43,7 @@ func (l connListener) Accept() (net.Conn, error) {
 	for {
 		switch accepted, err := l.Listener.Accept(); {
 		case err == nil:
-			return &conn{Conn: accepted}, nil
+			return &conn{Conn: accepted, input: bufio.NewReaderSize(accepted, usualRequestBytes)}, nil
 		case errors.Is(err, net.ErrClosed):
 			return nil, err
 		}

@@ -169,13 +169,13 @@ var work = context.Background()
 
 func (x *exchange) book() (*ledger.Book, error) { return x.server.Store.Find(work, x.name) }
 
-// send neither copies the body nor keeps it for the connection's next answer, so it suits large and shared ones.
+// send neither copies the body nor reuses its memory, so it suits large and shared ones.
 func (x *exchange) send(body []byte) {
 	x.SetContentType("application/json")
 	x.Response.SetBodyRaw(body)
 }
 
-// buffer lends out the connection's own memory for a body, until sendBuffer.
+// buffer lends out the response's own memory for a body, until sendBuffer.
 func (x *exchange) buffer() []byte { return x.Response.SwapBody(nil)[:0] }
 
 func (x *exchange) sendBuffer(body []byte) {

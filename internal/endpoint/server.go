@@ -58,6 +58,8 @@ func Serve(ctx context.Context, listener net.Listener, o Options) error {
 		Handler: s.handle, ErrorHandler: s.handleUnreadable, HeaderReceived: s.allowRestore,
 		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: maxBodyBytes,
 		ConnState: s.reaper.note,
+		// A crowd's connections share buffers, and one that is idle holds none.
+		ReduceMemoryUsage: true,
 		// The spare connections are for saying 503 properly to those past the cap.
 		Concurrency:           o.MaxConnections + max(o.MaxConnections/4, 256),
 		NoDefaultServerHeader: true, DisablePreParseMultipartForm: true,
