@@ -89,17 +89,12 @@ func alertSelectors(t *testing.T) []string {
 }
 
 func sellSomething(t *testing.T) *testbed.Operator {
-	cluster, err := kube.Start()
+	stack, err := kube.StartStack()
 	must(t, err)
-	t.Cleanup(cluster.Stop)
-	_, err = cluster.Kubectl(t.Context(), manifest, "apply", "-f", "-")
+	t.Cleanup(stack.Stop)
+	_, err = stack.Kubectl(t.Context(), manifest, "apply", "-f", "-")
 	must(t, err)
-	keys, err := testbed.WriteAuthFile(t.TempDir())
-	must(t, err)
-	redis := testbed.Redis(t, "--appendonly", "yes")
-	operator, err := testbed.StartOperator("--kubeconfig", cluster.Kubeconfig, "--auth-file", keys.Path, "--redis-url", redis.URL())
-	must(t, err)
-	t.Cleanup(operator.Stop)
+	operator, keys := stack.Operator, stack.Auth
 
 	drop := sale.Name{Namespace: "default", Name: "drop"}
 	buy := func(key string) error {

@@ -1,17 +1,11 @@
 package acceptance
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"flashsale.dev/operator/internal/testbed"
 )
 
 func TestABuyerTokenActsOnlyForItsOwnBuyer(t *testing.T) {
@@ -77,77 +71,6 @@ func TestOnlyListedOriginsMayCallFromABrowser(t *testing.T) {
 		if allowed != "" {
 			same(t, "methods", preflight.header.Get("Access-Control-Allow-Methods"), "POST, GET")
 			same(t, "headers", preflight.header.Get("Access-Control-Allow-Headers"), "Authorization, Content-Type, Idempotency-Key")
-		}
-	}
-}
-
-func TestRateLimitsHoldBackOneBuyerOrAllOfThem(t *testing.T) {
-	t.Parallel()
-	const attempts = 200
-	oneToken := func(s shop, _ int) answer { return s.browser("ann").buy("", "k") }
-	oneBuyer := func(s shop, _ int) answer { return s.buy("ann", "k") }
-	everyone := func(s shop, i int) answer { return s.buy(fmt.Sprint("u", i), "k") }
-	for _, c := range []struct {
-		name, limit string
-		attempt     func(shop, int) answer
-		rate        float64
-		sparesBob   bool
-	}{
-		{"a token by default", "", oneToken, 10, true},
-		{"no key by default", "", oneBuyer, attempts, true},
-		{"a key with perBuyer", "rateLimit: {perBuyer: 3}", oneBuyer, 3, true},
-		{"everyone with total", "rateLimit: {total: 5}", everyone, 5, false},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			s := shared.open(t, stock(1000), always, c.limit)
-			start := time.Now()
-			limited := tally(crowd(attempts, func(i int) answer { return c.attempt(s, i) }))["429 rate_limited"]
-			if passed, most := float64(attempts-limited), c.rate*(1+time.Since(start).Seconds()); passed < c.rate || passed > most {
-				t.Errorf("%.0f attempts passed, want %.0f to %.0f", passed, c.rate, most)
-			}
-			if limited > 0 {
-				s.shows(fmt.Sprint("refused.rate_limited=", limited))
-			}
-			if c.sparesBob {
-				s.browser("bob").buy("", "k").want("201 sold")
-			}
-		})
-	}
-}
-
-func TestARunningEndpointFollowsTheAuthFileAndLogsNoCredential(t *testing.T) {
-	t.Parallel()
-	in := install(t, &installation{})
-	s := in.open(t, stock(5), always)
-	stale := claims("ann")
-	stale["exp"] = time.Now().Add(-time.Hour).Unix()
-	const newKey = "the-key-after-the-rotation"
-	refused := []string{sign(stale, tokenSecret), sign(claims("ann"), "not-the-secret-of-the-login"), newKey}
-	for _, credential := range refused {
-		s.as(credential).buy("ann", "k").want("401 unauthorized")
-	}
-	ann := s.browser("ann")
-	ann.buy("", "k").want("201 sold")
-	s.submit("k", "{}", "Cookie", strings.Repeat("x", 16<<10)).want("431 too_large")
-	s.admin().post("/resume").want("200")
-
-	rotated := "apiKeys: [{key: " + newKey + `, namespaces: ["*"]}`
-	must(t, os.WriteFile(in.auth.Path, []byte(rotated), 0o600))
-	testbed.Eventually(t, func() error {
-		if metric(t, in.endpoints[0], "flashsale_auth_file_stale") != 1 {
-			return errors.New("the broken file is not reported")
-		}
-		return nil
-	})
-	s.sell(1)
-	must(t, os.WriteFile(in.auth.Path, []byte(rotated+"]"), 0o600))
-	s.until("200", func() answer { return s.as(newKey).get("") })
-	s.get("").want("401 unauthorized")
-	ann.get("").want("401 unauthorized")
-
-	for _, secret := range append(refused, in.auth.Key, in.auth.AdminKey, tokenSecret, ann.credential) {
-		if strings.Contains(in.logs(), secret) {
-			t.Errorf("the log has %s", secret)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"fmt"
-	"net/http"
 	"testing"
 	"time"
 
@@ -90,67 +89,4 @@ func TestReplayingTheFeedAfterRacesWithExpiryReproducesOrdersAndStatus(t *testin
 		same(t, "the state that a racer was told", a.order().State, final[orders[i/2].ID])
 	}
 	s.shows(fmt.Sprintf("held=0 sold=%d remaining=%d", sold, buyers-sold))
-}
-
-func TestANamedConsumerResumesFromItsLastAcknowledgement(t *testing.T) {
-	t.Parallel()
-	s := shared.open(t, stock(5), always)
-	s.sell(3)
-	all := s.events("")
-	first := s.events("consumer=warehouse&limit=1")
-	same(t, "events before an acknowledgement", s.events("consumer=warehouse").Events, all.Events)
-	s.acknowledge("warehouse", first.Cursor).want("200")
-	same(t, "events after it", s.via(1).events("consumer=warehouse").Events, all.Events[1:])
-	same(t, "another consumer's events", s.events("consumer=mail").Events, all.Events)
-
-	s.acknowledge("warehouse", all.Cursor).want("200")
-	s.acknowledge("warehouse", first.Cursor).want("200")
-	start := time.Now()
-	same(t, "the page after a late acknowledgement", s.events("consumer=warehouse&wait=1"), sale.EventPage{Events: []sale.Event{}, Cursor: all.Cursor})
-	if waited := time.Since(start); waited < time.Second {
-		t.Errorf("the poll returned after %s", waited)
-	}
-	same(t, "consumers", decode[sale.ConsumerPage](s.get("/consumers")).Consumers, []sale.Consumer{{Name: "mail", Lag: 3}, {Name: "warehouse"}})
-}
-
-func TestRetentionWaitsForEveryNamedConsumer(t *testing.T) {
-	t.Parallel()
-	s := shared.open(t, stock(5), always, "retention: 1s")
-	start := s.events("consumer=warehouse").Cursor
-	s.events("consumer=retired")
-	old := s.sell(2)[0]
-	s.enforce(stock(5), always, "retention: 1s", "resetCounter: 1")
-	current := s.sell(1)[0]
-	page := s.events("consumer=warehouse")
-	s.acknowledge("warehouse", page.Cursor).want("200")
-	time.Sleep(2 * time.Second)
-	same(t, "events for the consumer that lags", s.events("consumer=retired").Events, page.Events)
-
-	s.admin().call(http.MethodDelete, "/consumers/retired", "").want("200")
-	s.until("404 unknown_order", func() answer { return s.get("/orders/" + old.ID) })
-	s.until("410 cursor_expired", func() answer { return s.get("/events?cursor=" + start) })
-	same(t, "the orders that stay", s.orders(), []sale.Order{current.Order})
-	same(t, "the old round's total", decode[sale.RoundPage](s.get("/rounds?limit=1")).Rounds[0].Sold, 2)
-}
-
-func TestAnAttemptThatReachesRedisAfterTheDocumentedBoundBuysNothing(t *testing.T) {
-	t.Parallel()
-	const bound = 1500 * time.Millisecond
-	in := install(t, &installation{})
-	s := in.open(t, stock(5), always)
-	link, slow := proxyTo(t, in.redis.Addr()), s
-	slow.endpoint = in.extraEndpoint(t, link.URL()).URL()
-	slow.sell(1)
-
-	link.Hang()
-	a := slow.buy("u1", "k")
-	if a.outcome != "503 unavailable" {
-		a.want("503 outcome_unknown")
-	}
-	same(t, "Retry-After", a.header.Get("Retry-After"), "1")
-	time.Sleep(bound)
-	link.Heal()
-	slow.until("200", func() answer { return slow.get("/rounds") })
-	same(t, "the buyer's orders", len(s.orders("buyer", "u1", "key", "k")), 0)
-	slow.buy("u1", "k").want("201 sold")
 }

@@ -30,7 +30,7 @@ func TestFloodsOfNamesTokensAndBuyersLeaveNothingBehind(t *testing.T) {
 	endpoint := in.extraEndpoint(t, in.redis.URL(), "--pprof-bind-address="+profiles)
 	s.endpoint = endpoint.URL()
 
-	// kept counts objects and not bytes, of which the buffers of connections are nearly all.
+	// kept counts objects and not bytes, which vary with the number of open connections.
 	kept := func() (objects float64, redisKeys string) {
 		for range 2 { // Pools empty at the second collection.
 			send(t, http.MethodGet, "http://"+profiles+"/debug/pprof/heap?gc=1", "").want("200")

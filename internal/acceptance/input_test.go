@@ -136,7 +136,9 @@ func TestOddIDsComeBackUnchangedAndNeverCollide(t *testing.T) {
 		same(t, "consumers", decode[sale.ConsumerPage](s.get("/consumers")).Consumers, []sale.Consumer{{Name: buyer, Lag: int64(len(answers))}})
 		s.admin().call(http.MethodDelete, "/consumers/"+url.PathEscape(buyer), "").want("200")
 	}
-	for i, good := range s.shows("phase=SoldOut").Status.Goods {
+	shown := s.shows("phase=SoldOut").Status.Goods
+	same(t, "goods in the status", len(shown), len(ids))
+	for i, good := range shown {
 		same(t, "the good in the status", object{good.ID: good.Sold}, object{ids[i]: int64(len(ids))})
 	}
 }

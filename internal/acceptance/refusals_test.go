@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"flashsale.dev/operator/internal/sale"
 )
@@ -107,4 +108,38 @@ func TestKeepRefusedKeepsSoManyDistinctBuyersWhoFoundItSoldOut(t *testing.T) {
 	same(t, "the buyers", kept, []string{"a", "b", "c"})
 	same(t, "the last cursor", second.Cursor, "")
 	s.shows("refused.sold_out=6 refused.limit_reached=1")
+}
+
+func TestRateLimitsHoldBackOneBuyerOrAllOfThem(t *testing.T) {
+	t.Parallel()
+	const attempts = 200
+	oneToken := func(s shop, _ int) answer { return s.browser("ann").buy("", "k") }
+	oneBuyer := func(s shop, _ int) answer { return s.buy("ann", "k") }
+	everyone := func(s shop, i int) answer { return s.buy(fmt.Sprint("u", i), "k") }
+	for _, c := range []struct {
+		name, limit string
+		attempt     func(shop, int) answer
+		rate        float64
+		sparesBob   bool
+	}{
+		{"a token by default", "", oneToken, 10, true},
+		{"no key by default", "", oneBuyer, attempts, true},
+		{"a key with perBuyer", "rateLimit: {perBuyer: 3}", oneBuyer, 3, true},
+		{"everyone with total", "rateLimit: {total: 5}", everyone, 5, false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := shared.open(t, stock(1000), always, c.limit)
+			start := time.Now()
+			limited := tally(crowd(attempts, func(i int) answer { return c.attempt(s, i) }))["429 rate_limited"]
+			if passed, most := float64(attempts-limited), c.rate*(1+time.Since(start).Seconds()); passed < c.rate || passed > most {
+				t.Errorf("%.0f attempts passed, want %.0f to %.0f", passed, c.rate, most)
+			}
+			if limited > 0 {
+				s.shows(fmt.Sprint("refused.rate_limited=", limited))
+			}
+			if c.sparesBob {
+				s.browser("bob").buy("", "k").want("201 sold")
+			}
+		})
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestTenThousandBuyersOnTwoEndpointsGetExactlyTenUnits(t *testing.T) {
@@ -89,4 +90,26 @@ func TestDroppedRedisRepliesAndFlushedScriptsCostAndDoubleNothing(t *testing.T) 
 	}
 	same(t, "orders", len(s.orders("limit", "1000")), buyers+1)
 	s.shows(fmt.Sprintf("sold=%d remaining=0", buyers+1))
+}
+
+func TestAnAttemptThatReachesRedisAfterTheDocumentedBoundBuysNothing(t *testing.T) {
+	t.Parallel()
+	const bound = 1500 * time.Millisecond
+	in := install(t, &installation{})
+	s := in.open(t, stock(5), always)
+	link, slow := proxyTo(t, in.redis.Addr()), s
+	slow.endpoint = in.extraEndpoint(t, link.URL()).URL()
+	slow.sell(1)
+
+	link.Hang()
+	a := slow.buy("u1", "k")
+	if a.outcome != "503 unavailable" {
+		a.want("503 outcome_unknown")
+	}
+	same(t, "Retry-After", a.header.Get("Retry-After"), "1")
+	time.Sleep(bound)
+	link.Heal()
+	slow.until("200", func() answer { return slow.get("/rounds") })
+	same(t, "the buyer's orders", len(s.orders("buyer", "u1", "key", "k")), 0)
+	slow.buy("u1", "k").want("201 sold")
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -20,6 +21,8 @@ import (
 	"github.com/MicahParks/jwkset"
 	"github.com/go-json-experiment/json"
 	"github.com/golang-jwt/jwt/v5"
+
+	"flashsale.dev/operator/internal/testbed"
 )
 
 // login is an identity provider. While it publishes nothing it answers 503.
@@ -109,11 +112,12 @@ func TestPublishedKeysVerifyOnlyTheirOwnAlgorithms(t *testing.T) {
 	server := httptest.NewServer(l)
 	defer server.Close()
 	g := open(t, withJWKS(server.URL))
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(g.logged(), "signing keys"); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the keys were not fetched")
+	testbed.Eventually(t, func() error {
+		if !strings.Contains(g.logged(), "signing keys") {
+			return errors.New("the keys were not fetched")
 		}
-	}
+		return nil
+	})
 	g.expect(tokenBy(t, jwt.SigningMethodRS256, "rsa", rsaKey()), nil)
 	g.expect(tokenBy(t, jwt.SigningMethodES256, "ec", ec), nil)
 	g.expect(tokenBy(t, jwt.SigningMethodES256, "", ec), nil)

@@ -57,7 +57,7 @@ func buy(t *testing.T, api *client.Client, good string) (client.Receipt, error) 
 	return api.Buy(t.Context(), sale.Purchase{Buyer: rand.Text(), Key: "cart", Items: []sale.Item{{Good: good, Quantity: 1}}})
 }
 
-func TestTheBoard(t *testing.T) {
+func TestTheBoardShowsASaleLiveInABrowser(t *testing.T) {
 	s, browser := startShop(t), startBrowser(t)
 
 	t.Run("follows a public sale to its sell-out, and shows markup as text", func(t *testing.T) {

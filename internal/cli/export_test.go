@@ -70,7 +70,7 @@ func TestOrdersExportsEveryPageThroughAPassingFailure(t *testing.T) {
 	}
 }
 
-func TestOrdersFilters(t *testing.T) {
+func TestOrdersExportsOnlyWhatItsFiltersMatch(t *testing.T) {
 	s := newShop(t, plenty+"hold: 10m, "+open)
 	sold, held := s.buy(purchase("ann", "a"), sale.Confirm), s.buy(purchase("bob & co", "a"))
 	for _, c := range []struct {

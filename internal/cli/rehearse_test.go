@@ -101,6 +101,7 @@ func TestAnInterruptedRehearsalErasesItsCopy(t *testing.T) {
 	select {
 	case <-selling:
 	case <-time.After(testbed.Patience):
+		t.Error("the rehearsal never began to sell")
 	}
 	must(t, cmd.Process.Signal(os.Interrupt))
 	wait().exits(3, "interrupt").leftNothing()

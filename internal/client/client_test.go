@@ -15,7 +15,7 @@ import (
 	"flashsale.dev/operator/internal/sale"
 )
 
-// These are the answers that a sound endpoint cannot be made to give on demand. The plugin's tests use a real one.
+// serve gives the answers that a sound endpoint cannot be made to give on demand. The plugin's tests use a real one.
 func serve(t *testing.T, handler http.HandlerFunc) *client.Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)

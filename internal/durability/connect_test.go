@@ -16,7 +16,7 @@ func writeCertificate(t *testing.T) *testbed.Certificate {
 	return certificate
 }
 
-func TestSellsOverTLSWithAPrivateCA(t *testing.T) {
+func TestASaleSellsOverTLSWithAPrivateCA(t *testing.T) {
 	for _, topology := range testbed.Topologies {
 		t.Run(string(topology), func(t *testing.T) {
 			options := leastFor(topology)

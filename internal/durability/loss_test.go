@@ -21,7 +21,7 @@ func (s *shop) awaitFreeze() {
 	s.wantRefusal(1000, sale.CodeFrozen)
 }
 
-func TestSellSixtyExportFlushRestoreLeavesForty(t *testing.T) {
+func TestRestoringSixtyOrdersAfterAFlushLeavesForty(t *testing.T) {
 	exports := map[string]func(*shop) []sale.Order{
 		"orders": (*shop).orders,
 		"events": func(s *shop) (orders []sale.Order) {

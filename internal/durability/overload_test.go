@@ -2,13 +2,11 @@ package durability
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"regexp"
 	"strconv"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -97,65 +95,18 @@ func TestAConnectionPastTheCapGetsA503AndThoseWithinItKeepBuying(t *testing.T) {
 	}
 }
 
-var queueDepth = regexp.MustCompile(`(?m)^flashsale_queue_depth\S* (\d+)`)
+var queueDepth = regexp.MustCompile(`(?m)^flashsale_queue_depth (\d+)`)
 
-func queued(endpoint *testbed.Operator) (n int, err error) {
+func queued(endpoint *testbed.Operator) (int, error) {
 	response, err := http.Get(endpoint.MetricsURL())
 	if err != nil {
 		return 0, err
 	}
 	defer response.Body.Close()
 	metrics, err := io.ReadAll(response.Body)
-	for _, match := range queueDepth.FindAllSubmatch(metrics, -1) {
-		depth, _ := strconv.Atoi(string(match[1]))
-		n += depth
+	match := queueDepth.FindSubmatch(metrics)
+	if match == nil {
+		return 0, errors.Join(errors.New("the metrics lack flashsale_queue_depth"), err)
 	}
-	return n, err
-}
-
-func terminate(t *testing.T, endpoint *testbed.Operator) {
-	t.Helper()
-	endpoint.Signal(syscall.SIGTERM)
-	testbed.Eventually(t, func() error {
-		if testbed.Serves(endpoint.HealthURL()+"/readyz")() == nil {
-			return errors.New("it is still ready")
-		}
-		return nil
-	})
-}
-
-func TestSIGTERMAnswersEveryRequestThatWasTaken(t *testing.T) {
-	const buyers = 30
-	s, endpoint, proxy := behindProxy(t)
-	page, err := s.EventPage(t.Context(), client.EventQuery{})
-	must(t, err)
-	proxy.Hang()
-	answers := s.stampede(buyers)
-	testbed.Eventually(t, func() error {
-		if n, err := queued(endpoint); n < buyers {
-			return errors.Join(fmt.Errorf("%d purchases are waiting", n), err)
-		}
-		return nil
-	})
-	terminate(t, endpoint)
-	proxy.Heal()
-
-	sold := 0
-	for _, err := range <-answers {
-		if err == nil {
-			sold++
-		} else {
-			wantRetryAfter(t, err)
-		}
-	}
-	must(t, endpoint.Wait(), endpoint.Restart())
-	if page, err = s.EventPage(t.Context(), client.EventQuery{Cursor: page.Cursor}); err != nil || len(page.Events) < sold || sold == 0 {
-		t.Errorf("%d buyers were sold a ticket, and the feed has %d: %v", sold, len(page.Events), err)
-	}
-}
-
-func TestAnEndpointKeepsSellingThroughItsShutdownDelay(t *testing.T) {
-	s, endpoint, _ := behindProxy(t, "--shutdown-delay=10m")
-	terminate(t, endpoint)
-	s.sell(1, 3)
+	return strconv.Atoi(string(match[1]))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"flashsale.dev/operator/internal/client"
 	"flashsale.dev/operator/internal/sale"
@@ -101,6 +102,7 @@ func TestNothingIsShownThatAFrozenReplicaLacks(t *testing.T) {
 			t.Errorf("read %d got %v", i, err)
 		}
 	}
+	time.Sleep(3 * time.Second) // longer than the interval between writes of the counts
 	if sold := s.get("{.status.sold}"); sold == "2" {
 		t.Error("the status counts an order that the replica lacks")
 	}

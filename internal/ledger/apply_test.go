@@ -133,14 +133,8 @@ func TestWatchSpreadsTermsAndCountsRefusals(t *testing.T) {
 		replica.CountRefusal(sale.CodeSoldOut)
 	}
 	testbed.Eventually(t, func() error {
-		if got, err := replica.Terms(t.Context()); err != nil || *got != terms || len(s.inspect().Refused) == 0 {
+		if got, err := replica.Terms(t.Context()); err != nil || *got != terms || s.inspect().Refused[sale.CodeSoldOut] != 3 {
 			return errors.Join(errors.New("the terms or the refusals have not arrived"), err)
-		}
-		return nil
-	})
-	testbed.Eventually(t, func() error {
-		if s.inspect().Refused[sale.CodeSoldOut] != 3 {
-			return errors.New("the refusals do not add up to 3")
 		}
 		return nil
 	})

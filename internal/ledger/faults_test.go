@@ -12,12 +12,18 @@ import (
 	"flashsale.dev/operator/internal/testbed"
 )
 
+func proxyTo(t tester, server *testbed.RedisServer) *testbed.Proxy {
+	t.Helper()
+	proxy, err := testbed.StartProxy(server.Addr())
+	succeed(t, err)
+	t.Cleanup(proxy.Stop)
+	return proxy
+}
+
 // behindProxy has durability off, so that the next reply is a script's and not that of a look at the server's setup.
 func (s *shop) behindProxy() (*shop, *testbed.Proxy) {
 	s.t.Helper()
-	proxy, err := testbed.StartProxy(sharedRedis.Addr())
-	succeed(s.t, err)
-	s.t.Cleanup(proxy.Stop)
+	proxy := proxyTo(s.t, sharedRedis)
 	options := s.options
 	options.URL, options.Durability = proxy.URL(), ledger.DurabilityNone
 	remote := visit(s.t, options)

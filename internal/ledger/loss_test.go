@@ -50,7 +50,9 @@ func TestFlushFreezesTheSaleWhoeverLooksFirst(t *testing.T) {
 
 func TestLosingAnyOneKeyFreezesTheSaleAndRestoreMendsIt(t *testing.T) {
 	probe := newShop(t, planOf(1))
-	for _, key := range probe.keys(sharedRedis) {
+	keys := probe.keys(sharedRedis)
+	same(t, "keys", 4, len(keys))
+	for _, key := range keys {
 		suffix := strings.TrimPrefix(key, probe.key(""))
 		t.Run(suffix, func(t *testing.T) {
 			s := newShop(t, holding(time.Hour, planOf(1000)))

@@ -24,23 +24,25 @@ func (s *shop) siblings(n int) []*shop {
 
 func TestBusySalesEachGetTheirOwnAnswersThroughLostRepliesAndScripts(t *testing.T) {
 	server := testbed.Redis(t)
-	proxy, err := testbed.StartProxy(server.Addr())
-	succeed(t, err)
-	t.Cleanup(proxy.Stop)
+	proxy := proxyTo(t, server)
 	shops := newShopAt(t, proxy.URL(), planOf(1)).siblings(40)
 	for i, s := range shops {
 		s.edit(func(p *sale.Plan) { *p = planOf(int64(i + 1)) })
 	}
 	sold := make([]atomic.Int64, len(shops))
-	for range 5 {
-		command(t, server, "SCRIPT", "FLUSH")
-		proxy.DropReplies(2)
+	for turn := range 6 {
+		if turn%2 == 0 {
+			command(t, server, "SCRIPT", "FLUSH")
+		} else {
+			proxy.DropReplies(2)
+		}
 		together(10*len(shops), func(i int) {
 			if i %= len(shops); shops[i].try(rand.Text()) == "ok" {
 				sold[i].Add(1)
 			}
 		})
 	}
+	same(t, "replies dropped", 6, proxy.Dropped())
 	for i, s := range shops {
 		same(t, "purchases acknowledged", int64(i+1), sold[i].Load())
 		same(t, "orders", i+1, len(s.export()))
@@ -50,9 +52,7 @@ func TestBusySalesEachGetTheirOwnAnswersThroughLostRepliesAndScripts(t *testing.
 func TestNoSaleIsAcknowledgedWhileTheReplicaThatTheyShareIsSilent(t *testing.T) {
 	t.Parallel()
 	primary := testbed.Redis(t, "--appendonly", "no")
-	link, err := testbed.StartProxy(primary.Addr())
-	succeed(t, err)
-	t.Cleanup(link.Stop)
+	link := proxyTo(t, primary)
 	host, port, _ := net.SplitHostPort(link.Addr())
 	testbed.Redis(t, "--replicaof", host, port)
 	first := visit(t, optionsAt(primary.URL()))

@@ -110,6 +110,7 @@ func TestRestoreBringsBackEveryStateRoundAndCount(t *testing.T) {
 				ids[event.ID] = true
 			}
 			again, _ := s.feed("", 100)
+			same(t, "the feed has events", true, len(again) > 0)
 			for _, event := range again {
 				same(t, "a consumer has seen "+event.ID, true, ids[event.ID])
 			}

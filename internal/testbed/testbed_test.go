@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 )
 
 func answers(server *RedisServer, want string, args ...string) func() error {
@@ -83,6 +84,7 @@ func TestProxyFaultsStrikeOnTheRightSideOfTheTarget(t *testing.T) {
 	}
 	fmt.Fprint(conn, "INCR n\r\n")
 	conn.Close()
+	time.Sleep(100 * time.Millisecond) // for a proxy that does not hang to pass it on
 	Eventually(t, answers(server, "1", "GET", "n"))
 	proxy.Heal()
 	Eventually(t, answers(server, "2", "GET", "n"))

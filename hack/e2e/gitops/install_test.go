@@ -164,7 +164,7 @@ func TestMistakenValuesAreRefusedByName(t *testing.T) {
 		`redis: {caSecret: ca}`:              "redis.url is empty",
 	} {
 		if out, err := render(t, values); err == nil || !strings.Contains(out, want) {
-			t.Errorf("%s: got error %v, want one that names %q", values, err, want)
+			t.Errorf("%s: got error %v, want one that names %q\n%s", values, err, want, out)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"flashsale.dev/operator/internal/testbed"
 )
 
-func TestThePackagedChart(t *testing.T) {
+func TestThePackagedChartSellsThroughUpgradesAndReinstalls(t *testing.T) {
 	in := installation(namespace(t, "flashsale-e2e-chart"))
 	name := sale.Name{Namespace: namespace(t, "flashsale-e2e-store"), Name: "tickets"}
 	in.eraseAfter(t)

@@ -11,7 +11,7 @@ import (
 	"flashsale.dev/operator/internal/testbed"
 )
 
-func TestTheKustomizeInstall(t *testing.T) {
+func TestTheKustomizeInstallSellsThroughRestartsAndReinstalls(t *testing.T) {
 	const in = installation("flashsale-system")
 	deploy := func(t *testing.T) { run(t, "make", "-C", testbed.Path(), "deploy", "IMG="+*image) }
 	name := sale.Name{Namespace: namespace(t, "flashsale-e2e-shop"), Name: "tickets"}
