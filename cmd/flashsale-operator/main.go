@@ -60,7 +60,7 @@ func run() error {
 	group, ctx := errgroup.WithContext(ctrl.SetupSignalHandler())
 	if s.servesEndpoint() {
 		if os.Getenv("GOGC") == "" {
-			// Most of its heap is buffers and caches, and a request leaves little garbage, so headroom buys no speed.
+			// Most of its heap is buffers and caches, and a request leaves little garbage, so headroom buys little speed.
 			debug.SetGCPercent(40)
 		}
 		gate, err := auth.Open(background, s.authFile, log.WithName("auth"))
