@@ -71,7 +71,7 @@ func verify(raw string, byIssuer map[string][]verifier) (*grant, error) {
 	for _, v := range byIssuer[issuer] {
 		caller, err := v.admit(token, claims)
 		if err == nil {
-			*end = &grant{Caller: *caller, expires: expires}
+			*end = &grant{Caller: caller, expires: expires}
 			end = &(*end).next
 		} else if errors.Is(cause, errIssuer) || !errors.Is(err, errAudience) {
 			cause = err
@@ -98,25 +98,25 @@ func lifetime(claims jwt.MapClaims) (expires int64, err error) {
 	return exp.Unix(), nil
 }
 
-func (v *verifier) admit(token *jwt.Token, claims jwt.MapClaims) (*Caller, error) {
+func (v *verifier) admit(token *jwt.Token, claims jwt.MapClaims) (Caller, error) {
 	if audiences, err := claims.GetAudience(); err != nil || !slices.Contains(audiences, v.Audience) {
-		return nil, errAudience
+		return Caller{}, errAudience
 	}
 	if err := v.checkSignature(token); err != nil {
-		return nil, err
+		return Caller{}, err
 	}
 	subject, ok := asText(claims["sub"])
 	if !ok || strings.TrimSpace(subject) == "" {
-		return nil, errSubject
+		return Caller{}, errSubject
 	}
 	if len(v.BuyerPrefix)+len(subject) > sale.MaxIDBytes {
-		return nil, errLongBuyer
+		return Caller{}, errLongBuyer
 	}
 	groups, err := asGroups(lookUp(claims, v.GroupsClaim))
 	if err != nil {
-		return nil, err
+		return Caller{}, err
 	}
-	return &Caller{Entry: v.entry, Buyer: v.BuyerPrefix + subject, Groups: groups}, nil
+	return Caller{Entry: v.entry, Buyer: v.BuyerPrefix + subject, Groups: groups}, nil
 }
 
 func (v *verifier) checkSignature(token *jwt.Token) error {

@@ -41,7 +41,7 @@ local function load_orders()
     fields, n = {}, 0
     for i = 1, #buyers do
       local row = cache[buyers[i]]
-      if row and byte(row) == TALLY then n = n + 1; fields[n] = buyers[i] .. sub(keys[i], 1, 12) end
+      if row and is_tally(row) then n = n + 1; fields[n] = buyers[i] .. sub(keys[i], 1, 12) end
     end
     prefetch(fields)
   end
@@ -60,7 +60,7 @@ local function load_orders()
   function orders.find(buyer, key)
     local row = get(buyer)
     if not row then return end
-    if byte(row) == TALLY then
+    if is_tally(row) then
       local field = buyer .. key
       return get(field) or nil, field
     end
@@ -117,7 +117,7 @@ local function load_orders()
   -- edit_tally returns the tally of a known buyer, to be saved. It makes one if the buyer has a lone order.
   local function edit_tally(buyer)
     local row = cache[buyer]
-    if not tallies[buyer] and byte(row) ~= TALLY then
+    if not tallies[buyer] and not is_tally(row) then
       tallies[buyer], cache[buyer] = { first = 1, last = 0, round = 0, used = {} }, 'T'
       file(tallies[buyer], buyer, row)
     end
@@ -133,7 +133,7 @@ local function load_orders()
   -- usage maps counters to a known buyer's units in them, or is nil if there are none.
   function orders.usage(buyer)
     local row = cache[buyer]
-    if byte(row) == TALLY then return read_tally(buyer).used end
+    if is_tally(row) then return read_tally(buyer).used end
     local share, _, state = share_of(row)
     return COUNTED_AS[state] and share
   end
@@ -151,7 +151,7 @@ local function load_orders()
   function orders.count(order, from, to)
     from, to = COUNTED_AS[from], COUNTED_AS[to]
     for field, units in pairs((share_of(order))) do
-      local c = counters[field] or counter(field)
+      local c = counter(field)
       if from then c[from] = c[from] - units end
       if to then c[to] = c[to] + units end
     end
