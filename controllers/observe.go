@@ -66,24 +66,25 @@ func needsRefresh(in *ledger.Inspection) bool {
 var errOutdated = errors.New("the cached resource is out of date")
 
 func (r *Reconciler) apply(ctx context.Context, fs *v1alpha1.FlashSale, book *ledger.Book, intent ledger.Intent) error {
-	err := book.Apply(ctx, intent)
-	claimed, ok := errors.AsType[*ledger.ClaimedError](err)
-	if !ok {
-		return err
-	}
-	// The claim was read first, and the resource is checked now. So the write below either finds that claim unchanged,
-	// or does nothing: an old leader cannot hand the ledger to a resource that is gone.
-	var current v1alpha1.FlashSale
-	if err := r.live.Get(ctx, client.ObjectKeyFromObject(fs), &current); err != nil || current.ResourceVersion != fs.ResourceVersion {
-		return errOutdated
-	}
-	if claimed.By.Owner != "" && claimed.By.Owner != intent.Owner {
-		if err := r.prefix.confirm(ctx); err != nil {
+	for {
+		err := book.Apply(ctx, intent)
+		recheck, ok := errors.AsType[*ledger.RecheckError](err)
+		if !ok {
 			return err
 		}
+		// The ledger was read first, and the resource is checked now. So the next write either finds the ledger as it stood,
+		// or does nothing: an old leader cannot hand it to a resource that is gone, or give it a spec from before a freeze.
+		var current v1alpha1.FlashSale
+		if err := r.live.Get(ctx, client.ObjectKeyFromObject(fs), &current); err != nil || current.ResourceVersion != fs.ResourceVersion {
+			return errOutdated
+		}
+		if recheck.Owner != "" && recheck.Owner != intent.Owner {
+			if err := r.prefix.confirm(ctx); err != nil {
+				return err
+			}
+		}
+		intent.Rechecked = &recheck.Standing
 	}
-	intent.Replaces = &claimed.By
-	return book.Apply(ctx, intent)
 }
 
 func isUnknownSale(err error) bool {

@@ -26,14 +26,21 @@ type Intent struct {
 	Plan *sale.Plan
 	// Recorded is the witness in the resource's status. A ledger does not open without one.
 	Recorded Witness
-	// Replaces lets the resource take a ledger that has this claim. The zero Claim is that of no ledger.
-	Replaces *Claim
+	// Rechecked is how the ledger stood before the caller last found the resource unchanged, past any cache.
+	Rechecked *Standing
 }
 
-// ClaimedError says that the ledger is not this resource's yet.
-type ClaimedError struct{ By Claim }
+// Standing is what a ledger must still be for a recheck to count. The zero Standing is that of no ledger.
+type Standing struct {
+	Claim
+	// Freeze identifies a freeze since which the ledger has been given no plan, or is zero.
+	Freeze int64
+}
 
-func (e *ClaimedError) Error() string { return "the ledger belongs to another resource" }
+// RecheckError says that the ledger is not this resource's yet, or has just frozen, and so takes no spec from a cache.
+type RecheckError struct{ Standing }
+
+func (e *RecheckError) Error() string { return "the ledger has changed hands or frozen" }
 
 // RevertedError says that the plan's ResetCounter is below the ledger's. Only Paused was applied.
 type RevertedError struct{ ResetCounter string }
@@ -57,9 +64,10 @@ func (b *Book) Apply(ctx context.Context, in Intent) error {
 		Recorded   bool   `json:"recorded,omitzero"`
 		Reset      int64  `json:"reset"`
 		Replaces   string `json:"replaces,omitempty"`
+		Freeze     int64  `json:"freeze,omitzero"`
 	}{Claim: in.Claim, Generation: in.Generation, Paused: in.Paused, Recorded: in.Recorded.Epoch != 0}
-	if in.Replaces != nil {
-		want.Replaces = in.Replaces.Owner + "/" + in.Replaces.UID
+	if was := in.Rechecked; was != nil {
+		want.Replaces, want.Freeze = was.Owner+"/"+was.UID, was.Freeze
 	}
 	var plan []any
 	if in.Plan != nil {
@@ -70,9 +78,10 @@ func (b *Book) Apply(ctx context.Context, in Intent) error {
 	switch {
 	case err != nil:
 		return err
-	case r.verdict == "claimed":
+	case r.verdict == "recheck":
+		freeze := r.result.number(8)
 		owner, uid, _ := strings.Cut(string(r.result), "/")
-		return &ClaimedError{By: Claim{Owner: owner, UID: uid}}
+		return &RecheckError{Standing{Claim: Claim{Owner: owner, UID: uid}, Freeze: freeze}}
 	case r.verdict == "reverted":
 		return &RevertedError{ResetCounter: string(r.result)}
 	case r.verdict == "stale":

@@ -76,18 +76,18 @@ func TestLateWritesOfAnOldLeaderDoNothing(t *testing.T) {
 
 	old.intent.Generation = 50
 	s.delete()
-	same(t, "the claim after deletion", ledger.Claim{Owner: "cluster"}, failsWith[*ledger.ClaimedError](t, old.reconcile()).By)
+	same(t, "the claim after deletion", ledger.Claim{Owner: "cluster"}, failsWith[*ledger.RecheckError](t, old.reconcile()).Claim)
 	s.adopt()
-	for _, replaces := range []*ledger.Claim{nil, {}, {Owner: "cluster"}} {
-		old.intent.Replaces = replaces
-		same(t, "the claim after adoption", s.intent.Claim, failsWith[*ledger.ClaimedError](t, old.reconcile()).By)
+	for _, rechecked := range []*ledger.Standing{nil, {}, {Claim: ledger.Claim{Owner: "cluster"}}} {
+		old.intent.Rechecked = rechecked
+		same(t, "the claim after adoption", s.intent.Claim, failsWith[*ledger.RecheckError](t, old.reconcile()).Claim)
 	}
 	foreign := ledger.Claim{Owner: "elsewhere", UID: s.intent.UID}
 	for _, claim := range []ledger.Claim{old.intent.Claim, foreign} {
 		same(t, "closing is stale", true, errors.Is(old.Close(t.Context(), claim), ledger.ErrStale))
 	}
 	old.intent.Claim = foreign
-	same(t, "the claim that another cluster meets", s.intent.Claim, failsWith[*ledger.ClaimedError](t, old.reconcile()).By)
+	same(t, "the claim that another cluster meets", s.intent.Claim, failsWith[*ledger.RecheckError](t, old.reconcile()).Claim)
 	same(t, "adopted", true, s.inspect().Adopted)
 	same(t, "the sale", "round 1 sold 2, then sold_out gone", s.drain())
 }

@@ -25,13 +25,14 @@ type Witness struct {
 
 const writerBytes = 8
 
+func newWriter() string { return rand.Text()[:writerBytes] }
+
 // Book is this process's handle on one sale's ledger.
 type Book struct {
 	store      *Store
 	name       sale.Name
 	keys       []string
 	digestSeed []byte
-	writer     string
 
 	// turn lets one call at a time go to Redis, so that each carries the witness of the one before.
 	turn chan struct{}
@@ -58,7 +59,7 @@ func newBook(s *Store, name sale.Name) *Book {
 	// A short seed keeps the digest of a usual buyer within one block of SHA-256.
 	seed := sha256.Sum256([]byte(name.String()))
 	b := &Book{
-		store: s, name: name, keys: s.keys(name), digestSeed: seed[:8], writer: rand.Text()[:writerBytes],
+		store: s, name: name, keys: s.keys(name), digestSeed: seed[:8], line: line{writer: newWriter()},
 		turn: make(chan struct{}, 1), sideDoor: make(chan struct{}, 1), refusals: map[sale.Code]int64{},
 	}
 	b.purchases = batcher[*purchase]{

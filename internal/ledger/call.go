@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -19,13 +20,13 @@ const (
 
 // line is the state of the conversation with Redis. It belongs to whoever has the turn.
 type line struct {
-	// witness is the last change seen; own is the last one made in this epoch, or else the first seen.
-	witness, own Witness
-	// seen is the version in the last reply, confirmed or not.
-	seen int64
-	// inDoubt is set from a call without a confirmed answer until a fence has one. Nothing else is sent meanwhile,
+	// witness is the last change seen.
+	witness Witness
+	// writer signs the changes that calls make. Each call without a confirmed answer is its writer's last.
+	writer string
+	// unfenced is the writer of such a call, until a fence for it is confirmed. Nothing else is sent meanwhile,
 	// so a sick Redis takes no more orders that it cannot confirm.
-	inDoubt bool
+	unfenced string
 	// redirect is the address in a Cluster's last MOVED or ASK.
 	redirect string
 	asking   bool
@@ -109,12 +110,14 @@ func (b *Book) run(ctx context.Context, deadline time.Time, c *call) (reply, err
 var errResend = errors.New("send again at once")
 
 func (b *Book) takeTurn(c *call) (reply, error) {
-	if b.line.inDoubt {
-		r, err := b.attempt(&call{script: switchScript, args: func() []any { return []any{"fence"} }})
+	if b.line.unfenced != "" {
+		r, err := b.attempt(&call{script: switchScript, args: func() []any { return []any{"fence", b.line.unfenced} }})
 		if err != nil {
 			return r, err
 		}
-		b.line.inDoubt = r.verdict == "again"
+		if r.verdict != "again" {
+			b.line.unfenced = ""
+		}
 		return r, errResend
 	}
 	return b.attempt(c)
@@ -152,19 +155,17 @@ func (b *Book) attempt(c *call) (reply, error) {
 	var r reply
 	if raw != "" {
 		r = readReply(reader(raw))
-		b.line.seen = r.Version
 		n.skew.Store(r.now.UnixMilli() - time.Now().UnixMilli())
 		b.store.skew.Store(n.skew.Load())
 	}
 	if err != nil {
 		if mayHaveRun(err) {
-			c.inDoubt, b.line.inDoubt = true, true
+			// A fence that arrives late does no harm, so it needs none of its own.
+			c.inDoubt, b.line.unfenced, b.line.writer = true, cmp.Or(b.line.unfenced, b.line.writer), newWriter()
 		}
 		return reply{}, b.reroute(err)
 	}
-	if b.line.witness = r.Witness; r.Writer == b.writer || r.Epoch != b.line.own.Epoch {
-		b.line.own = r.Witness
-	}
+	b.line.witness = r.Witness
 	b.noteEvents(r.events)
 	return r, nil
 }

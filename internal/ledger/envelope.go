@@ -8,11 +8,8 @@ import (
 
 // header is ARGV[1] of every script. See lua/prelude/7-open.lua.
 func (b *Book) header(notAfter int64, waits bool, c *call) []byte {
-	header := appendNumber(appendNumber(make([]byte, 0, 96), 8, notAfter), 8, b.line.seen)
-	header = append(appendFlag(appendFlag(header, waits), c.makesLedger), b.writer...)
-	if b.line.own != b.line.witness {
-		header = appendWitness(header, b.line.own, false)
-	}
+	header := appendNumber(make([]byte, 0, 80), 8, notAfter)
+	header = append(appendFlag(appendFlag(header, waits), c.makesLedger), b.line.writer...)
 	return appendWitness(appendWitness(header, b.line.witness, false), c.recorded, true)
 }
 

@@ -90,6 +90,18 @@ func TestPurchaseInDoubtCannotTakeEffectAfterItsAnswer(t *testing.T) {
 	s.place(oneUnit("ann", "cart"))
 }
 
+func TestRefusedPurchaseIsNotMadeByItsFirstAttemptArrivingLate(t *testing.T) {
+	t.Parallel()
+	direct := newShop(t, planOf(1))
+	s, proxy := direct.behindProxy()
+	first := s.buy("ann")
+	proxy.StrandRequest()
+	same(t, "the purchase", "sold_out gone", s.try("bob"))
+	direct.settle(sale.Refund, first)
+	proxy.Heal()
+	direct.keeps(1)
+}
+
 func TestOverloadIsRefusedAndWhatIsRefusedBuysNothing(t *testing.T) {
 	const n = 10_000
 	direct := newShop(t, planOf(n))
@@ -165,7 +177,7 @@ func TestUnsafeRedisIsRefusedWithTheMend(t *testing.T) {
 	} {
 		server := testbed.Redis(t, args...)
 		s := visit(t, optionsAt(server.URL()))
-		s.plan, s.intent.Replaces = planOf(1), &ledger.Claim{}
+		s.plan, s.intent.Rechecked = planOf(1), &ledger.Standing{}
 		mentions(t, failsWith[*ledger.UnsafeError](t, s.reconcile()), mend)
 		same(t, "keys", nil, s.keys(server))
 	}

@@ -118,32 +118,60 @@ func TestAnotherWriterCannotMaskARollback(t *testing.T) {
 }
 
 func TestAWriterThatNeverHeardItsReplyCannotMaskARollback(t *testing.T) {
-	s := newShop(t, planOf(100))
-	s.sell(1)
-	masker, proxy := s.behindProxy()
-	before := s.snapshot()
-	s.buy("ann")
-	proxy.DelayReplies(time.Second)
-	var buying sync.WaitGroup
-	buying.Go(func() { masker.try("bob") })
-	s.awaitOrders(3)
-	before.load(t)
-	proxy.Cut()
-	proxy.Heal()
-	buying.Wait()
-	masker.try("cy")
-	same(t, "a purchase where ann's was acknowledged", "frozen", s.try("di"))
+	for _, witness := range []string{"an earlier writer", "a reader", "the status"} {
+		t.Run(witness, func(t *testing.T) {
+			s := newShop(t, planOf(100))
+			writer, reader := s.another(), s.another()
+			writer.sell(1)
+			masker, proxy := s.behindProxy()
+			before := s.snapshot()
+			writer.buy("ann")
+			proxy.DelayReplies(time.Second)
+			var buying sync.WaitGroup
+			buying.Go(func() { masker.try("bob") })
+			writer.awaitOrders(3)
+			reader.inspect()
+			s.record()
+			before.load(t)
+			proxy.Cut()
+			proxy.Heal()
+			buying.Wait()
+			for range 10 {
+				masker.buy("cy")
+			}
+			map[string]*shop{"an earlier writer": writer, "a reader": reader, "the status": s.another()}[witness].inspect()
+			s.isFrozen()
+		})
+	}
+}
+
+// restartTimes has n short-lived processes take an order each.
+func (s *shop) restartTimes(n int) {
+	s.t.Helper()
+	for range n {
+		passing := s.another()
+		passing.buy("ann")
+		succeed(s.t, passing.store.Close())
+	}
 }
 
 func TestManyRestartsAreNotTakenForLoss(t *testing.T) {
 	s := newShop(t, planOf(1000))
-	for range 300 {
-		passing := s.another()
-		passing.buy("ann")
-		succeed(t, passing.store.Close())
-	}
+	s.restartTimes(300)
 	same(t, "a process that slept through them", "ok", s.try("ann"))
 	same(t, "the phase", sale.Open, s.inspect().Phase)
+}
+
+func TestForgettingAWriterCannotMaskARollback(t *testing.T) {
+	veteran := newShop(t, planOf(1000))
+	veteran.restartTimes(255)
+	before := veteran.snapshot()
+	newcomer := veteran.another()
+	newcomer.buy("bob")
+	before.load(t)
+	veteran.buy("cy")
+	veteran.restartTimes(1)
+	same(t, "a purchase where bob's was acknowledged", "frozen", newcomer.try("di"))
 }
 
 func TestOnlyAResetAfterTheFreezeThaws(t *testing.T) {
@@ -170,6 +198,37 @@ func TestOnlyAResetAfterTheFreezeThaws(t *testing.T) {
 			same(t, "after the reset", "round 4 sold 3, then sold_out gone", s.drain())
 		})
 	}
+}
+
+func TestOldLeadersSpecDoesNotMakeAnEarlierResetThaw(t *testing.T) {
+	s := newShop(t, planOf(3))
+	old, before := s.another(), s.snapshot()
+	old.intent.Plan = &old.plan
+	s.reset()
+	s.sell(3)
+	s.record()
+	before.load(t)
+	s.inspect()
+	failsWith[*ledger.RecheckError](t, old.Apply(t.Context(), old.intent))
+	succeed(t, s.reconcile())
+	s.isFrozen()
+}
+
+func TestRecheckCountsForOneFreezeOnly(t *testing.T) {
+	s := newShop(t, planOf(3))
+	old, before := s.another(), s.snapshot()
+	s.sell(1)
+	before.load(t)
+	s.inspect()
+	old.intent.Plan = &old.plan
+	old.intent.Rechecked = &failsWith[*ledger.RecheckError](t, old.Apply(t.Context(), old.intent)).Standing
+	succeed(t, s.reconcile())
+	s.reset()
+	s.sell(3)
+	sleepUntil(time.Now())
+	before.load(t)
+	s.inspect()
+	failsWith[*ledger.RecheckError](t, old.Apply(t.Context(), old.intent))
 }
 
 func TestRollbackToAnEarlierFreezeIsNotThawedByTheResetThatEndedIt(t *testing.T) {

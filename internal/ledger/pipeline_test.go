@@ -56,7 +56,7 @@ func TestNoSaleIsAcknowledgedWhileTheReplicaThatTheyShareIsSilent(t *testing.T) 
 	host, port, _ := net.SplitHostPort(link.Addr())
 	testbed.Redis(t, "--replicaof", host, port)
 	first := visit(t, optionsAt(primary.URL()))
-	first.plan, first.intent.Replaces = planOf(10), &ledger.Claim{}
+	first.plan, first.intent.Rechecked = planOf(10), &ledger.Standing{}
 	succeed(t, testbed.Poll(testbed.Patience, first.reconcile))
 	shops := first.siblings(8)
 

@@ -113,9 +113,10 @@ func (s *shop) watch() *shop {
 // create seeds or adopts the ledger for a new resource, records its witness, and opens it.
 func (s *shop) create(uid string, replaces ledger.Claim) {
 	s.t.Helper()
-	s.intent = ledger.Intent{Claim: ledger.Claim{Owner: "cluster", UID: uid}, Generation: 1, Paused: s.intent.Paused, Replaces: &replaces}
+	s.intent = ledger.Intent{Claim: ledger.Claim{Owner: "cluster", UID: uid}, Generation: 1, Paused: s.intent.Paused}
+	s.intent.Rechecked = &ledger.Standing{Claim: replaces}
 	succeed(s.t, s.reconcile())
-	s.intent.Replaces = nil
+	s.intent.Rechecked = nil
 	s.record()
 	succeed(s.t, s.reconcile())
 }
@@ -130,13 +131,13 @@ func (s *shop) delete() {
 	succeed(s.t, s.Close(s.t.Context(), s.intent.Claim))
 }
 
-// reconcile applies the spec, taking back a ledger that was lost along with its claim.
+// reconcile applies the spec, and vouches for it unless the ledger is another resource's.
 func (s *shop) reconcile() error {
 	intent := s.intent
 	intent.Plan = new(s.plan)
 	err := s.Apply(s.t.Context(), intent)
-	if claimed, ok := errors.AsType[*ledger.ClaimedError](err); ok && claimed.By == (ledger.Claim{}) {
-		intent.Replaces = &claimed.By
+	if recheck, ok := errors.AsType[*ledger.RecheckError](err); ok && (recheck.Claim == ledger.Claim{} || recheck.Claim == intent.Claim) {
+		intent.Rechecked = &recheck.Standing
 		return s.Apply(s.t.Context(), intent)
 	}
 	return err

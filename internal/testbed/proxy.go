@@ -25,6 +25,8 @@ type faults struct {
 	delay  time.Duration
 	hung   bool
 	refuse bool
+	// strand is set until a request has come, and stranded from then on.
+	strand, stranded bool
 }
 
 // StartProxy listens on loopback for connections to target, a host and port.
@@ -77,6 +79,9 @@ func (p *Proxy) DelayReplies(delay time.Duration) { p.change(func() { p.faults.d
 // Hang accepts connections and passes nothing either way. Heal delivers what was held back,
 // even the requests of a client that has given up.
 func (p *Proxy) Hang() { p.change(func() { p.faults.hung = true }) }
+
+// StrandRequest closes the client's connection in place of passing on its next request. Heal delivers that request.
+func (p *Proxy) StrandRequest() { p.change(func() { p.faults.strand = true }) }
 
 // Cut closes the connections that are open, with whatever was held back on them. New ones work.
 func (p *Proxy) Cut() {
@@ -134,9 +139,25 @@ func (p *Proxy) pump(link context.Context, to, from net.Conn, replies bool) {
 		if err != nil || !p.admit(link, replies) {
 			return
 		}
+		if !replies {
+			p.strandIfAsked(link, from)
+		}
 		if _, err := to.Write(buffer[:n]); err != nil {
 			return
 		}
+	}
+}
+
+func (p *Proxy) strandIfAsked(link context.Context, client net.Conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.faults.strand {
+		return
+	}
+	p.faults.strand, p.faults.stranded = false, true
+	client.Close()
+	for p.faults.stranded && link.Err() == nil {
+		p.changed.Wait()
 	}
 }
 

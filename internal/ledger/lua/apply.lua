@@ -1,17 +1,14 @@
 -- Brings the ledger in line with one generation of a resource: seeds, adopts, restocks, resets and opens it.
 --
 -- ARGV[2]    JSON: owner, uid, generation, paused, reset; recorded, if the status holds a witness; replaces, the
---            claim that the caller has found safe to take over
+--            claim that the caller has found safe to take over; freeze, the one that it has checked the spec since
 -- ARGV[3…5]  the plan's rules, catalog and occurrences; absent if the spec is not valid
--- verdicts   'claimed' with the ledger's claim; 'stale'; 'reverted' with the ledger's resetCounter
+-- verdicts   'recheck' with the ledger's freeze and claim; 'stale'; 'reverted' with the ledger's resetCounter
 
 local want, has_plan = cjson.decode(ARGV[2]), ARGV[3] ~= nil
 local rounds = load_rounds()
 
 local function claim()
-  if head and head.owner == want.owner and head.uid == want.uid then return true end
-  local current = head and head.owner .. '/' .. head.uid or '/'
-  if want.replaces ~= current then return false, current end
   if not head then
     load_loss().make_ledger('seeded')
     tip.epoch = now
@@ -22,7 +19,6 @@ local function claim()
   set('uid', want.uid)
   set('generation', 0)
   set('enforced', 0)
-  return true
 end
 
 local function edit(resets)
@@ -68,8 +64,14 @@ local function apply_plan()
   return 'ok'
 end
 
-local ours, current = claim()
-if not ours then return 'claimed', current end
+-- A cached spec may be from before a freeze. Were its resetCounter the first one read, today's would count as raised.
+local freeze = has_plan and head and head.reset_unread and head.lineage or 0
+local current = head and head.owner .. '/' .. head.uid or '/'
+local ours = head and head.owner == want.owner and head.uid == want.uid
+if freeze > 0 and want.freeze ~= freeze or not ours and want.replaces ~= current then
+  return 'recheck', pack('>I8', freeze) .. current
+end
+if not ours then claim() end
 if want.generation < head.generation then return 'stale' end
 set('generation', want.generation)
 set('paused', want.paused)

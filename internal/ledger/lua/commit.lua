@@ -4,6 +4,25 @@
 --         The verdict is 'ok', 'again', or why nothing was done.
 
 local MOST_WRITERS = 256
+
+-- enlist adds this writer to those that keep their marks. A witness of any other is held to head.forgotten. The lowest
+-- mark makes room, so that head.forgotten passes a lost version only after as many writers have missed the loss.
+local function enlist()
+  local writers, width = get('writers') or '', #writer
+  if #writers >= MOST_WRITERS * width then
+    local fields, lowest = {}, 1
+    for i = 1, #writers / width do fields[i] = 'm:' .. sub(writers, (i - 1) * width + 1, i * width) end
+    local marks = fetch(fields, 1, #fields)
+    for i = 2, #marks do
+      if tonumber(marks[i]) < tonumber(marks[lowest]) then lowest = i end
+    end
+    set('forgotten', math.max(head.forgotten, tonumber(marks[lowest])))
+    defer('HDEL', BOOK, fields[lowest])
+    writers = sub(writers, 1, (lowest - 1) * width) .. sub(writers, lowest * width + 1)
+  end
+  put('writers', writers .. writer)
+end
+
 local result
 if not verdict then verdict, result = operate() end
 
@@ -19,17 +38,7 @@ if head then
       'at', digits(now), 'changes', table.concat(changes), 'orders', table.concat(addresses))
   end
   changed = changed or head_changed
-  if changed and not cache[own_mark] then
-    -- Only the latest writers keep their marks. A witness of a forgotten writer is held to head.forgotten.
-    local writers = (get('writers') or '') .. writer
-    if #writers > MOST_WRITERS * #writer then
-      local oldest = 'm:' .. sub(writers, 1, #writer)
-      set('forgotten', math.max(head.forgotten, tonumber(get(oldest))))
-      defer('HDEL', BOOK, oldest)
-      writers = sub(writers, #writer + 1)
-    end
-    put('writers', writers)
-  end
+  if changed and not cache[own_mark] then enlist() end
   if changed then tip.version, tip.writer = tip.version + 1, writer end
 end
 

@@ -2,19 +2,20 @@
 --
 -- Each change raises the ledger's version and leaves it as the mark of the writer that made it. A witness is the
 -- last change that a caller has seen. History is lost from its end, so that change is gone if any is, and only its
--- own writer could raise that mark again. A writer that never heard its reply can, so each caller also presents the
--- last change of its own.
+-- own writer could raise that mark again. That writer's witness shows the loss first, since a process that misses a
+-- reply goes on as a new writer.
 --
--- ARGV[1]  not-after time, last version seen, whether WAIT follows, whether the operation may make a ledger, writer,
---          then any witnesses
+-- ARGV[1]  not-after time, whether WAIT follows, whether the operation may make a ledger, writer, then any witnesses
 
 local TIP = '>I8I8I8I8I8c8'
-local not_after, seen, wait_follows, makes_ledger, writer, witness_at = decode('>I8I8BBc8', ARGV[1])
-local own_mark, purged, verdict = 'm:' .. writer, nil, nil
+local not_after, wait_follows, makes_ledger, writer, witness_at = decode('>I8BBc8', ARGV[1])
+local own_mark, purged, fenced, verdict = 'm:' .. writer, nil, nil, nil
 
 do
-  local stored, keys = call('HMGET', BOOK, 'head', 'rules', 'tip', own_mark), call('EXISTS', BOOK, LOG, HOLDS, REFUSED)
+  local stored = call('HMGET', BOOK, 'head', 'rules', 'tip', own_mark, 'fenced')
+  local keys = call('EXISTS', BOOK, LOG, HOLDS, REFUSED)
   head, cache[own_mark] = stored[1] and cjson.decode(stored[1]) or nil, stored[4]
+  fenced = stored[5] and string.find(stored[5], writer, 1, true)
   if head and head.format ~= FORMAT then
     error('this ledger has format ' .. tostring(head.format) .. '; run a release that knows it')
   end
@@ -43,8 +44,8 @@ while witness_at <= #ARGV[1] do
 end
 if head and tip.epoch == 0 then tip.epoch = now end
 
--- The caller has given up on a call that is late, or that one of its later calls has overtaken.
-if now > not_after or tonumber(cache[own_mark] or 0) > seen then
+-- The caller has given up on a call that is late, or whose writer it has fenced.
+if now > not_after or fenced then
   verdict = 'again'
 elseif not head then
   if makes_ledger == 0 then verdict = 'unknown_sale' end
