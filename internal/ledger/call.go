@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -41,6 +40,8 @@ type call struct {
 	recorded Witness
 	// makesLedger lets the script run although there is no ledger.
 	makesLedger bool
+	// isFence keeps the script from catching up with the clock, or each unconfirmed fence could use up a writer's mark.
+	isFence bool
 
 	command []any
 	inDoubt bool
@@ -111,7 +112,7 @@ var errResend = errors.New("send again at once")
 
 func (b *Book) takeTurn(c *call) (reply, error) {
 	if b.line.unfenced != "" {
-		r, err := b.attempt(&call{script: switchScript, args: func() []any { return []any{"fence", b.line.unfenced} }})
+		r, err := b.attempt(&call{script: switchScript, isFence: true, args: func() []any { return []any{"fence", b.line.unfenced} }})
 		if err != nil {
 			return r, err
 		}
@@ -160,8 +161,11 @@ func (b *Book) attempt(c *call) (reply, error) {
 	}
 	if err != nil {
 		if mayHaveRun(err) {
-			// A fence that arrives late does no harm, so it needs none of its own.
-			c.inDoubt, b.line.unfenced, b.line.writer = true, cmp.Or(b.line.unfenced, b.line.writer), newWriter()
+			// A late fence does no harm, and a script that has failed is not on its way.
+			if !c.isFence && !isScriptFault(err) {
+				b.line.unfenced = b.line.writer
+			}
+			c.inDoubt, b.line.writer = true, newWriter()
 		}
 		return reply{}, b.reroute(err)
 	}

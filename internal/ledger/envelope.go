@@ -9,7 +9,7 @@ import (
 // header is ARGV[1] of every script. See lua/prelude/7-open.lua.
 func (b *Book) header(notAfter int64, waits bool, c *call) []byte {
 	header := appendNumber(make([]byte, 0, 80), 8, notAfter)
-	header = append(appendFlag(appendFlag(header, waits), c.makesLedger), b.line.writer...)
+	header = append(appendFlag(appendFlag(appendFlag(header, waits), c.makesLedger), c.isFence), b.line.writer...)
 	return appendWitness(appendWitness(header, b.line.witness, false), c.recorded, true)
 }
 

@@ -102,6 +102,16 @@ func TestRefusedPurchaseIsNotMadeByItsFirstAttemptArrivingLate(t *testing.T) {
 	direct.keeps(1)
 }
 
+func TestLapsedFencesAreCleared(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, planOf(1))
+	for want, till := range map[string]time.Time{"1": time.Now().Add(time.Hour), "0": time.Now()} {
+		command(t, sharedRedis, "HSET", s.key("book"), "fenced", fmt.Sprintf(`{"ABCDEFGH":%d}`, till.UnixMilli()))
+		succeed(t, errorOf(s.another().Terms(t.Context())))
+		same(t, "fields of fences", want, command(t, sharedRedis, "HEXISTS", s.key("book"), "fenced"))
+	}
+}
+
 func TestOverloadIsRefusedAndWhatIsRefusedBuysNothing(t *testing.T) {
 	const n = 10_000
 	direct := newShop(t, planOf(n))

@@ -209,7 +209,7 @@ func TestOldLeadersSpecDoesNotMakeAnEarlierResetThaw(t *testing.T) {
 	s.record()
 	before.load(t)
 	s.inspect()
-	failsWith[*ledger.RecheckError](t, old.Apply(t.Context(), old.intent))
+	same(t, "the claim to recheck", s.intent.Claim, failsWith[*ledger.RecheckError](t, old.Apply(t.Context(), old.intent)).Claim)
 	succeed(t, s.reconcile())
 	s.isFrozen()
 }
@@ -228,7 +228,8 @@ func TestRecheckCountsForOneFreezeOnly(t *testing.T) {
 	sleepUntil(time.Now())
 	before.load(t)
 	s.inspect()
-	failsWith[*ledger.RecheckError](t, old.Apply(t.Context(), old.intent))
+	second := failsWith[*ledger.RecheckError](t, old.Apply(t.Context(), old.intent))
+	same(t, "a later freeze", true, second.Freeze > old.intent.Rechecked.Freeze)
 }
 
 func TestRollbackToAnEarlierFreezeIsNotThawedByTheResetThatEndedIt(t *testing.T) {

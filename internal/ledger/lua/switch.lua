@@ -3,19 +3,16 @@
 -- ARGV[2]  'pause' or 'resume' (the emergency stop), 'thaw', 'purge', 'fence', or 'close'
 -- ARGV[3…] for 'close', the owner and the uid whose ledger it must be; for 'fence', a writer
 
-local PURGE_NOTICE_MS, FENCE_MS = '86400000', 10000
+local PURGE_NOTICE_MS = '86400000'
 local switches = {}
 
 function switches.pause() set('halted', true) end
 
 function switches.resume() set('halted', nil) end
 
--- A fence disarms a writer's calls that may still be on their way. It stands until well after their not-after times.
 function switches.fence()
-  local fences = { [ARGV[3]] = now + FENCE_MS }
-  for name, till in pairs(get_json('fenced')) do
-    if till > now then fences[name] = till end
-  end
+  local fences = standing_fences()
+  fences[ARGV[3]] = now + FENCE_MS
   put('fenced', cjson.encode(fences))
 end
 

@@ -70,6 +70,7 @@ local function retain()
 end
 
 add_refusals()
+if get('fenced') and not next(standing_fences()) then drop('fenced') end
 local wake
 if head.frozen then
   wake = mended() and NEVER or now

@@ -3,12 +3,13 @@
 -- Each change raises the ledger's version and leaves it as the mark of the writer that made it. A witness is the
 -- last change that a caller has seen. History is lost from its end, so that change is gone if any is, and only its
 -- own writer could raise that mark again. That writer's witness shows the loss first, since a process that misses a
--- reply goes on as a new writer.
+-- reply goes on as a new writer. commit.lua bounds the number of marks.
 --
--- ARGV[1]  not-after time, whether WAIT follows, whether the operation may make a ledger, writer, then any witnesses
+-- ARGV[1]  not-after time, whether WAIT follows, whether the operation may make a ledger, whether it is a fence,
+--          writer, then any witnesses
 
 local TIP = '>I8I8I8I8I8c8'
-local not_after, wait_follows, makes_ledger, writer, witness_at = decode('>I8BBc8', ARGV[1])
+local not_after, wait_follows, makes_ledger, is_fence, writer, witness_at = decode('>I8BBBc8', ARGV[1])
 local own_mark, purged, fenced, verdict = 'm:' .. writer, nil, nil, nil
 
 do
@@ -49,7 +50,7 @@ if now > not_after or fenced then
   verdict = 'again'
 elseif not head then
   if makes_ledger == 0 then verdict = 'unknown_sale' end
-elseif not head.frozen then
+elseif not head.frozen and is_fence == 0 then
   if head.turn and now >= head.turn and head.stage ~= 'closed' then load_rounds().follow_schedule() end
   if tip.due > 0 and tip.due <= now then load_orders().sweep() end
   if tip.due > 0 and tip.due <= now then verdict = 'again' end
