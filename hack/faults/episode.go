@@ -28,6 +28,8 @@ type episode struct {
 	history history
 	// writable is when Redis could take orders again.
 	writable time.Time
+	// froze says that the sale ended frozen, which the crowd may have left too early to hear.
+	froze bool
 }
 
 const manifest = `
@@ -70,7 +72,7 @@ func (e *episode) play(f fault, requests int) (violations, error) {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}
 	found := check(&e.history)
-	if e.history.Final == nil {
+	if e.froze = e.history.Final == nil; e.froze {
 		if err := e.restore(found); err != nil {
 			return found, fmt.Errorf("restoring: %w", err)
 		}

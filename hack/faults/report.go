@@ -25,7 +25,7 @@ type figures struct {
 func measure(e *episode) figures {
 	h := &e.history
 	f := figures{faults: 1, operations: len(h.Operations), orders: len(acknowledged(h)), slipped: slipped(h)}
-	if e.crowd != nil && e.crowd.frozen {
+	if e.froze {
 		f.froze = 1
 	}
 	resumed := map[int]bool{}
